@@ -1,0 +1,12 @@
+from .geometry.distance import mesh_to_udf as mesh_to_udf
+from .geometry.files import load_mesh as load_mesh
+from .geometry.files import load_points as load_points
+from .geometry.frame import to_unit_frame as to_unit_frame
+from .geometry.meshing import udf_to_mesh as udf_to_mesh
+from .models.fine_predictor import UDiFFFinePredictor as UDiFFFinePredictor
+from .models.unet import UDiFFUNet3DConditionModel as UDiFFUNet3DConditionModel
+from .models.wavelet import WaveletUDFTransform as WaveletUDFTransform
+from .pipelines.udiff import UDiFFPipeline as UDiFFPipeline
+from .pipelines.udiff import UDiFFPipelineOutput as UDiFFPipelineOutput
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Synthetic shapes, captions and prepared data."""

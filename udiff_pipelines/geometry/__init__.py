@@ -1,0 +1,1 @@
+"""Files, frames, distance fields, meshing and rendering, on plain arrays."""

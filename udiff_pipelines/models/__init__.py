@@ -1,0 +1,1 @@
+"""Networks and codecs. Checkpoints store these module paths, so they must not move."""

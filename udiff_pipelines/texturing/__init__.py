@@ -1,0 +1,1 @@
+"""Painters, which give a mesh its texture."""

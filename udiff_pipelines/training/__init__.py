@@ -1,0 +1,1 @@
+"""The training stages: wavelet, generator and fine predictor."""
