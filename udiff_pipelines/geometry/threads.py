@@ -1,0 +1,32 @@
+"""Threads for kernels that release the GIL. Unlike Numba's own pool, these are safe under forks and other threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_this_thread = threading.local()
+
+
+def thread_count() -> int:
+    """The cores that this process may run on, at most NUMBA_NUM_THREADS. Inside `thread_map` it is one."""
+    if getattr(_this_thread, "is_worker", False):
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, numba.config.NUMBA_NUM_THREADS)
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[function(item) for item in items]`, shared among `thread_count()` threads."""
+    items = list(items)
+    workers = min(thread_count(), len(items))
+    if workers <= 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(workers, initializer=setattr, initargs=(_this_thread, "is_worker", True)) as pool:
+        return list(pool.map(function, items))
