@@ -67,7 +67,7 @@ def mesh_to_udf(
                 fill(tuple(corners[child].tolist()), child_size, inherited)
 
         corners = corner + child_size * _CELLS.T
-        thread_map(fill_child, np.flatnonzero(corners.max(axis=1) < resolution))
+        thread_map(fill_child, np.flatnonzero(corners.max(axis=1) < resolution).tolist())
 
     root_size = _SIDE**2
     while root_size < resolution:
