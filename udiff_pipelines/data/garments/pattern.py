@@ -1,0 +1,203 @@
+"""From a style and a body to the hull that the cloth starts on, and the lining that it may not sink through."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .body import ARM_RADII, ARM_STATIONS, BUST, CROTCH, HIP, KNEE, NECK, SHOULDER, UPPER_ARM, WAIST, Body, soften
+from .solids import LEVELS, STEP, Figure, Limb, Loft, at_height, bump, ramp, smooth_max
+from .style import Style
+
+# As shares of the garment's longest side: what a coarse distance field needs to keep sheets apart and cuffs open.
+GAP, CUFF_RADIUS = 0.055, 0.04
+
+LEGGED = ("trousers", "shorts", "leggings", "jumpsuit")
+FROM_WAIST = ("trousers", "shorts", "leggings", "skirt")
+
+# The range of the hem's height, by length. A "kind:length" key wins.
+_HEMS = {
+    "cropped": (1.05, 1.15), "hip": (0.85, 0.97), "thigh": (0.72, 0.78),
+    "mini": (0.58, 0.68), "knee": (0.42, 0.50), "midi": (0.26, 0.33), "maxi": (0.04, 0.14),
+    "short": (0.61, 0.71), "full": (0.04, 0.13),
+    "skirt:mini": (0.60, 0.76), "skirt:knee": (0.43, 0.53), "coat:thigh": (0.60, 0.68), "shorts:knee": (0.43, 0.53),
+    "trousers:cropped": (0.25, 0.37), "leggings:cropped": (0.25, 0.37), "poncho:hip": (0.76, 0.92),
+}  # fmt: skip
+# By cut: the ease round the trunk, and how fast cloth may follow the body inward as it falls, in metres a metre.
+_FITS = {"fitted": ((0.002, 0.010), (0.35, 0.9)), "loose": ((0.016, 0.036), (-0.05, 0.06))}
+# How fast a skirt widens as it falls.
+_FLARES = {"a-line": (0.13, 0.21), "flared": (0.34, 0.52), "pleated": (0.12, 0.28)}
+_SLEEVE_LENGTHS = {"sleeveless": (0.1, 0.1), "short": (0.12, 0.2), "elbow": (0.29, 0.37), "long": (0.49, 0.57)}
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A garment before it is trimmed and draped.
+
+    Attributes:
+        top: The height of its highest point, roughly.
+        hem: The mean height of its hem.
+        hang: The height from which it hangs free, in folds.
+        size: Its longest side, roughly.
+    """
+
+    hull: Figure
+    lining: Figure
+    top: float
+    hem: float
+    hang: float
+    size: float
+
+
+def draft_pattern(style: Style, body: Body, rng: np.random.Generator) -> Pattern:
+    kind = style["kind"]
+    top = _top(style, rng)
+    hem = _hem(style, body, top, rng)
+    trunk, hang = _poncho(body, rng) if kind == "poncho" else _trunk(style, body, top, hem, rng)
+    size = max(top - hem, 2 * float(trunk.radii[0, (hem < LEVELS) & (top > LEVELS)].max()))
+    sleeve = arm = leg = bare_leg = None
+    if style.get("sleeves") in _SLEEVE_LENGTHS:
+        sleeve, arm, size = _sleeve(style, body, trunk, hem, size, rng)
+    if kind in LEGGED:
+        leg, bare_leg = _leg(style, body, trunk, size, rng)
+    armpit = 1.255 if sleeve is None else 1.30 - float(sleeve.radii[0])
+    crotch = CROTCH + rng.uniform(-0.012, 0.015) - 0.025 * (style.get("cut") in ("loose", "wide"))
+    hull = Figure(trunk, sleeve, leg, armpit, max(crotch, hem + 0.065), GAP * size)
+    # A petticoat, in effect: without it, every wide skirt would collapse to the same outline.
+    slack = 0.022 + 0.2 * np.maximum(trunk.radii - body.trunk.radii, 0)
+    inner = replace(trunk, radii=np.maximum(body.trunk.radii, trunk.radii - slack))
+    return Pattern(hull, replace(hull, trunk=inner, arm=arm, leg=bare_leg), top, hem, hang, size)
+
+
+def _top(style: Style, rng: np.random.Generator) -> float:
+    if style["kind"] in FROM_WAIST:
+        return rng.uniform(0.99 if style["kind"] == "skirt" else 0.96, 1.09)
+    if style.get("sleeves") == "strapless":
+        return rng.uniform(1.26, 1.29)
+    stand_collar = style["kind"] in ("jacket", "coat", "poncho") and rng.random() < 0.4
+    return rng.uniform(1.475, 1.51) if stand_collar or style.get("neckline") == "high" else NECK - 0.01
+
+
+def _hem(style: Style, body: Body, top: float, rng: np.random.Generator) -> float:
+    kind, length = style["kind"], style["length"]
+    hem = rng.uniform(*_HEMS.get(f"{kind}:{length}", _HEMS[length]))
+    # Size is lost in the unit frame, so a length must show in the proportions: stouter bodies get longer cloth.
+    if kind == "skirt":
+        waist = float(at_height(body.trunk.radii.mean(axis=0), top))
+        return top - (1.04 - hem) * (waist / 0.122) ** 0.8
+    if kind in LEGGED:
+        return CROTCH - (CROTCH - hem) * body.girth**0.6
+    return NECK - (NECK - hem) * body.girth**0.7
+
+
+def _fall(radii: np.ndarray, start: float, inward: float) -> np.ndarray:
+    """Let cloth fall from `start`: it clears all of the body beneath, and moves inward no faster than `inward`."""
+    below, tilt = start > LEVELS, inward * LEVELS
+    fallen = radii.copy()
+    fallen[:, below] = np.maximum.accumulate((radii - tilt)[:, below][:, ::-1], axis=1)[:, ::-1] + tilt[below]
+    return fallen
+
+
+def _trunk(style: Style, body: Body, top: float, hem: float, rng: np.random.Generator) -> tuple[Loft, float]:
+    """The loft from the neck or waist down, and the height from which it hangs free."""
+    kind, cut = style["kind"], style.get("cut", "fitted")
+    is_roomy = cut in ("loose", "straight", "wide") or (cut == "a-line" and kind != "skirt" and rng.random() < 0.3)
+    ease, inward = (rng.uniform(*span) for span in _FITS["loose" if is_roomy else "fitted"])
+    if kind in ("dress", "skirt") or kind in LEGGED:
+        ease, inward = ease * (0.65 if is_roomy else 1), max(inward, 0.0)
+    ease += 0.008 * (kind in ("jacket", "coat"))
+    snug = body.trunk.radii + 0.003
+    held_at = min(top, NECK)
+    eased = snug + ease * ramp(LEVELS, held_at, held_at - 0.1)
+    radii = _fall(eased, min(top, BUST + 0.04), inward)
+    waist = min(top, WAIST + rng.uniform(-0.02, 0.05))
+    if kind in ("dress", "jumpsuit", "coat") and is_roomy and cut != "a-line" and rng.random() < 0.35:
+        radii += rng.uniform(0.5, 0.9) * bump(LEVELS, waist, 0.045) * (snug - radii)  # A belt.
+    if kind in ("top", "jacket") and is_roomy and rng.random() < 0.25:
+        radii += 0.5 * ramp(LEVELS, hem + 0.09, hem + 0.02) * (snug - radii)  # A ribbed hem.
+
+    hang, squareness = BUST if is_roomy and kind not in FROM_WAIST else HIP, body.trunk.squareness
+    if cut == "fitted" and kind in ("dress", "skirt"):
+        radii = _fall(radii, HIP, rng.uniform(0.05, 0.11))
+    elif cut in _FLARES and kind not in LEGGED:
+        flare = rng.uniform(*_FLARES[cut]) * (1 - 0.2 * (cut == "flared") * (hem < 0.35))
+        hang, hips = waist - 0.02, _fall(radii, waist, 0)
+        spread = flare * smooth_max(waist - rng.uniform(0.04, 0.13) - LEVELS, 0.0, 0.08)
+        depth = rng.uniform(0.7, 1.1)
+        radii = np.where(waist > LEVELS, hips, radii) + np.outer([1, depth, depth], spread)
+        squareness = squareness + (2.05 - squareness) * ramp(spread, 0, 0.08)
+    elif cut == "straight" and kind not in LEGGED:
+        radii += rng.uniform(0, 0.035) * np.maximum(HIP - LEVELS, 0)
+    radii += ramp(LEVELS, SHOULDER - 0.04, SHOULDER - 0.1) * (soften(radii, 0.014) - radii)
+    return Loft(radii, squareness, body.trunk.offset), hang
+
+
+def _poncho(body: Body, rng: np.random.Generator) -> tuple[Loft, float]:
+    """A cone that rests on the shoulders and on arms held more or less away."""
+    drop = np.maximum(SHOULDER - LEVELS, 0)
+    arms = rng.uniform(0.08, 0.36) * np.tanh(drop / 0.3) + 0.05 * drop
+    fullness = rng.uniform(0.03, 0.16) * drop
+    radii = _fall(body.trunk.radii + 0.008, NECK, 0) + np.array([arms, fullness, fullness])
+    return Loft(soften(radii, 0.008), np.full_like(LEVELS, 2.1), body.trunk.offset), BUST + 0.08
+
+
+def _sleeve(
+    style: Style, body: Body, trunk: Loft, hem: float, size: float, rng: np.random.Generator
+) -> tuple[Limb, Limb, float]:
+    """The sleeve, the arm inside it and the garment's longest side. The arm rises until the sleeve clears the trunk."""
+    sleeves = style["sleeves"]
+    stations = np.linspace(0, rng.uniform(*_SLEEVE_LENGTHS[sleeves]), 24)
+    bare = np.interp(stations, ARM_STATIONS, ARM_RADII) * body.girth * body.shoulder / 0.18
+    is_roomy = style["cut"] in ("loose", "straight") or sleeves == "sleeveless"
+    ease = rng.uniform(0.012, 0.03) if is_roomy else rng.uniform(0.004, 0.014)
+    radii = bare + ease * (0.4 + 0.6 * ramp(stations, 0, 0.12))
+    end, shape = stations[-1], rng.choice(["plain", "bell", "puffed"], p=[0.74, 0.14, 0.12])
+    if shape == "bell":
+        radii += rng.uniform(0.02, 0.08) * end * (stations / end) ** 2
+    elif shape == "puffed":
+        radii += rng.uniform(0.008, 0.02) * bump(stations, end * rng.uniform(0.3, 0.7), 0.3 * end)
+
+    root = np.array([body.shoulder - 0.018, SHOULDER + 0.012 - radii[0], -0.02])
+    lift = rng.uniform(*((12, 30), (30, 55), (55, 92))[rng.choice(3, p=[0.38, 0.42, 0.2])])
+    forward, bend, droop = rng.uniform(-0.06, 0.14), rng.triangular(0, 0.1, 0.9), rng.uniform(-4, 10)
+    if sleeves == "sleeveless":  # Only the shoulder cap is kept.
+        lift, radii = 80.0, radii + rng.uniform(0, 0.02)
+        root[1] = SHOULDER + 0.012 - radii[0]
+    for degrees in np.arange(lift, 96, 3):
+        angles = np.radians([degrees, degrees - droop])
+        directions = np.stack([np.sin(angles), -np.cos(angles), [forward, forward + bend * np.cos(angles[0])]], axis=1)
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        raised = root + np.array([0, 0.018 * np.sin(angles[0]) ** 2 * (sleeves != "sleeveless"), 0])
+        sleeve = Limb(raised, directions, UPPER_ARM, stations, radii)
+        x, y, z = sleeve.centres().T
+        longest = size if sleeves == "sleeveless" else max(size, 2 * (x[-1] + radii[-1] * np.cos(angles[1])))
+        sleeve = replace(sleeve, radii=np.maximum(radii, CUFF_RADIUS * longest + 0.003))
+        underside_x, underside_y = x - sleeve.radii * np.cos(angles[0]), y - sleeve.radii * np.sin(angles[0])
+        clearance = trunk.distance(underside_x, np.maximum(underside_y, hem), z)
+        needed = GAP * longest * np.interp(stations, [min(0.2, end - 0.01), 0.34, 0.5], [0.55, 1.1, 1.4])
+        if sleeves == "sleeveless" or (clearance > needed)[stations >= min(0.2, end)].all():
+            break
+    return sleeve, replace(sleeve, radii=np.maximum(bare, CUFF_RADIUS * longest)), longest
+
+
+def _leg(style: Style, body: Body, trunk: Loft, size: float, rng: np.random.Generator) -> tuple[Loft, Loft]:
+    """The trouser leg, and the leg inside it."""
+    cut, bare = style.get("cut", "skin"), body.leg.radii
+    ease = float(at_height(trunk.radii[0] - body.trunk.radii[0], HIP))
+    if style["kind"] == "shorts" and cut == "loose":
+        cut = "wide"
+    inward = {"skin": 1, "fitted": rng.uniform(0.08, 0.2), "flared": 0.2, "wide": rng.uniform(-0.06, -0.005)}
+    radii = bare + min(ease, 0.016) + 0.005 * (cut == "fitted") * ramp(LEVELS, CROTCH, KNEE)
+    radii = _fall(radii, CROTCH + STEP, inward.get(cut, rng.uniform(0.035, 0.06) - 0.025 * (cut == "loose")))
+    if cut == "flared":
+        radii += rng.uniform(0.13, 0.2) * smooth_max(KNEE + 0.04 - LEVELS, 0.0, 0.1)
+    radii, bare = (_widen(table, CUFF_RADIUS * size) for table in (soften(radii, 0.02), bare))
+    apart = GAP * size / 2 + radii[0] * (1 - 0.22 * ramp(LEVELS, KNEE, CROTCH)) - 0.02 * ramp(LEVELS, 0.6, CROTCH)
+    offset = soften(np.maximum(body.leg.offset, apart), 0.04)
+    return Loft(radii, body.leg.squareness, offset), Loft(bare, body.leg.squareness, offset)
+
+
+def _widen(radii: np.ndarray, least: float) -> np.ndarray:
+    """Radii whose sections are at least twice `least` across."""
+    side, front, back = radii
+    lacking = np.maximum(least - (front + back) / 2, 0)
+    return np.array([np.maximum(side, least), front + lacking, back + lacking])
