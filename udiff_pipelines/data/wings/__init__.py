@@ -1,5 +1,6 @@
 """Seeded synthetic insects, with closed bodies, single-sheet wings and captions."""
 
-from udiff_pipelines.data.wings.captions import CAPTIONS, CATEGORIES, describe
+from .captions import CAPTIONS, CATEGORIES, describe
+from .creature import make_creature
 
-__all__ = ["CAPTIONS", "CATEGORIES", "describe"]
+__all__ = ["CAPTIONS", "CATEGORIES", "describe", "make_creature"]
