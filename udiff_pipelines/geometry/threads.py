@@ -14,12 +14,16 @@ Result = TypeVar("Result")
 _this_thread = threading.local()
 
 
+def core_count() -> int:
+    """The cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def thread_count() -> int:
-    """The cores that this process may run on, at most NUMBA_NUM_THREADS. Inside `thread_map` it is one."""
+    """`core_count()`, but at most NUMBA_NUM_THREADS. Inside `thread_map` it is one."""
     if getattr(_this_thread, "is_worker", False):
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, numba.config.NUMBA_NUM_THREADS)
+    return min(core_count(), numba.config.NUMBA_NUM_THREADS)
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

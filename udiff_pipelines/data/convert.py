@@ -1,0 +1,116 @@
+"""From one source file to one stored shape: upright, in the unit frame, and small."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from udiff_pipelines.data.dataset import PreparedData, Shape
+from udiff_pipelines.geometry.files import load_shape
+from udiff_pipelines.geometry.frame import Frame
+from udiff_pipelines.geometry.topology import merge_by_position
+
+MAX_ROWS = 33_000  # vertices and faces together, at 12 bytes each
+
+_RECIPE = 1  # raise it when the same file would be stored differently
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a file: an `error`, or else its stored shape's `id` and a `digest` of its contents."""
+
+    id: str = ""
+    digest: str = ""
+    reused: bool = False
+    error: str = ""
+
+
+def axes_rotation(up: str, front: str | None = None, usual_front: str = "+z") -> np.ndarray:
+    """The (3, 3) rotation that takes `up` to +Y and `front` to +Z. With Z up, the usual front is -Y, as in Blender."""
+    up_axis = _axis(up)
+    if front is None:
+        front = {1: "-y", -1: "+y"}.get(up_axis[2], "+z") if up_axis @ _axis(usual_front) else usual_front
+    if up_axis @ (front_axis := _axis(front)):
+        raise ValueError(f"The up axis {up} and the front axis {front} must be at right angles.")
+    return np.array([np.cross(up_axis, front_axis), up_axis, front_axis])
+
+
+def convert(data: PreparedData, folder: Path, name: str, rotation: np.ndarray) -> Outcome:
+    """Store a file's shape, unless it is there already. Its id hashes all that decides it, so it can't be stale."""
+    path = folder / name
+    try:
+        digest = _digest(path)
+        recipe = repr((_RECIPE, MAX_ROWS, name, digest, rotation.tolist())).encode()
+        readable = re.sub(r"[^a-z0-9]+", "-", path.stem.lower())[:40].strip("-") or "shape"
+        id = f"{readable}-{hashlib.sha256(recipe).hexdigest()[:16]}"
+        if data.shape_path(id).is_file():
+            return Outcome(id, digest, reused=True)
+        shape = _normalised(load_shape(path, appearance=False), rotation)
+    except (ValueError, OSError, MemoryError) as error:
+        return Outcome(error=str(error).removeprefix(f"Can't read {path}: ") or "it is too large for memory.")
+    data.write_shape(id, shape)  # a full disk is no fault of this file's, so it stops the run
+    return Outcome(id, digest)
+
+
+def _axis(name: str) -> np.ndarray:
+    if not re.fullmatch("[+-]?[xyz]", name.lower()):
+        raise ValueError(f"An axis is one of +x, -x, +y, -y, +z and -z, not {name!r}.")
+    return np.eye(3, dtype=int)["xyz".index(name[-1].lower())] * (-1 if name[0] == "-" else 1)
+
+
+def _digest(path: Path) -> str:
+    if path.suffix.lower() == ".gltf" or not path.is_file():  # a .gltf has its geometry in other files
+        shape = load_shape(path, appearance=False)
+        return hashlib.sha256(shape.vertices.tobytes() + np.asarray(getattr(shape, "faces", ())).tobytes()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _normalised(shape: Shape, rotation: np.ndarray) -> Shape:
+    vertices = np.asarray(shape.vertices) @ rotation.T
+    if isinstance(shape, trimesh.PointCloud):
+        return trimesh.PointCloud(_to_unit(_thinned(_to_unit(vertices))))
+    vertices, faces = _used_only(vertices, np.asarray(shape.faces))
+    vertices, faces = _reduced(_to_unit(vertices), faces)
+    first, second, third = vertices[faces.T]
+    if not np.cross(second - first, third - first).any():
+        raise ValueError("its faces have no area.")
+    return trimesh.Trimesh(_to_unit(vertices), faces, process=False)
+
+
+def _to_unit(points: np.ndarray) -> np.ndarray:
+    return Frame.around(points).to_unit(points)
+
+
+def _used_only(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    used = np.bincount(faces.ravel(), minlength=len(vertices)) > 0
+    return vertices[used], (used.cumsum() - 1)[faces]
+
+
+def _reduced(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A mesh within MAX_ROWS, by collapsing the edges that change it least."""
+    if len(vertices) + len(faces) <= MAX_ROWS:
+        return vertices, faces
+    vertices, faces = merge_by_position(vertices, faces)
+    faces = faces[np.sort(np.unique(np.sort(faces, axis=1), axis=0, return_index=True)[1])]  # two-sided copies
+    while (rows := len(vertices) + len(faces)) > MAX_ROWS:
+        from fast_simplification import simplify
+
+        target = int(0.98 * len(faces) * MAX_ROWS / rows)
+        vertices, faces = _used_only(*simplify(vertices, faces, target_count=target))
+        if len(vertices) + len(faces) == rows:
+            raise ValueError(f"it can't be reduced below {len(faces):,} faces.")
+    return vertices, faces
+
+
+def _thinned(points: np.ndarray) -> np.ndarray:
+    """At most MAX_ROWS of the points, evenly spread: one from each cell of a grid that is just coarse enough."""
+    kept, cell = points, 1 / 512
+    while len(kept) > MAX_ROWS:
+        cells = ((points + 0.5) / cell).astype(np.int64) @ (1 << 20, 1 << 10, 1)
+        kept = points[np.sort(np.unique(cells, return_index=True)[1])]
+        cell *= max((len(kept) / MAX_ROWS) ** (1 / 2), 1.03)
+    return kept
