@@ -1,0 +1,143 @@
+"""The grid nodes near a surface, and the shape of the field at each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .kernel import kernel
+from .valley import Valley
+
+MAX_NODES = 30_000_000
+
+
+@dataclass(frozen=True)
+class Band:
+    """The nodes below some level. The grid is continued by one node each way, so that sheets can reach its faces.
+
+    Attributes:
+        nodes: (N, 3) int16 indices, from -1 to R, in the grid's order.
+        ahead: (N, 3) int32, the next node along each axis, or -1 if it is not in the band.
+        height: (N,) the field in voxels, shifted so that the valley's floor is at its rounding.
+        slope: (N, 3) the gradient of half the squared height. In an exact field it leads here from the surface.
+        normal: (N, 3) the unit normal of the nearest sheet, pointing away from it.
+        planarity: (N,) 1 beside a sheet, falling to 0 where no normal stands out: past a border, or between sheets.
+        convexity: (N,) about 0 on the valley's walls and ridges, and 1 or more in its bottom and round its borders.
+    """
+
+    nodes: np.ndarray
+    ahead: np.ndarray
+    height: np.ndarray
+    slope: np.ndarray
+    normal: np.ndarray
+    planarity: np.ndarray
+    convexity: np.ndarray
+
+
+def find_band(valley: Valley, reach: float) -> Band:
+    """The band of nodes less than `reach` voxels above the floor."""
+    inside = np.pad(valley.field < valley.level(reach), 1, mode="edge")
+    keys = np.flatnonzero(inside)
+    if len(keys) > MAX_NODES:
+        raise ValueError(f"The field has {len(keys):,} nodes near a surface; the limit is {MAX_NODES:,}.")
+    nodes, ahead = np.empty((len(keys), 3), np.int16), np.empty((len(keys), 3), np.int32)
+    _link(keys, len(inside), nodes, ahead)
+    height, planarity, convexity = np.empty((3, len(keys)), np.float32)
+    slope, normal = np.empty((2, len(keys), 3), np.float32)
+    shift = valley.rounding - valley.floor
+    _describe(valley.field, shift, nodes, np.empty((3, 3, 3)), height, slope, normal, planarity, convexity)
+    return Band(nodes, ahead, height, slope, normal, planarity, convexity)
+
+
+@kernel
+def _link(keys: np.ndarray, side: int, nodes: np.ndarray, ahead: np.ndarray) -> None:
+    """The keys are sorted, so the neighbours along an axis are too, and one sweep finds them all."""
+    stride = side * side
+    for axis in range(3):
+        other = 0
+        for node in range(len(keys)):
+            index = np.uint32(keys[node]) // np.uint32(stride) % np.uint32(side)
+            nodes[node, axis] = index - 1
+            while other < len(keys) - 1 and keys[other] < keys[node] + stride:
+                other += 1
+            ahead[node, axis] = other if keys[other] == keys[node] + stride and index < side - 1 else -1
+        stride //= side
+
+
+@kernel
+def _hessian(patch: np.ndarray) -> tuple[float, float, float, float, float, float]:
+    """xx, yy, zz, xy, xz and yz at the centre of a 3 x 3 x 3 patch."""
+    twice = 2 * patch[1, 1, 1]
+    return (
+        patch[0, 1, 1] + patch[2, 1, 1] - twice,
+        patch[1, 0, 1] + patch[1, 2, 1] - twice,
+        patch[1, 1, 0] + patch[1, 1, 2] - twice,
+        (patch[0, 0, 1] + patch[2, 2, 1] - patch[0, 2, 1] - patch[2, 0, 1]) / 4,
+        (patch[0, 1, 0] + patch[2, 1, 2] - patch[0, 1, 2] - patch[2, 1, 0]) / 4,
+        (patch[1, 0, 0] + patch[1, 2, 2] - patch[1, 0, 2] - patch[1, 2, 0]) / 4,
+    )
+
+
+@kernel
+def _top_eigenvalues(matrix: tuple[float, float, float, float, float, float]) -> tuple[float, float]:
+    """The two largest eigenvalues of a symmetric matrix, by the trigonometric solution of its cubic."""
+    xx, yy, zz, xy, xz, yz = matrix
+    mean = (xx + yy + zz) / 3
+    xx, yy, zz = xx - mean, yy - mean, zz - mean
+    spread = np.sqrt((xx * xx + yy * yy + zz * zz + 2 * (xy * xy + xz * xz + yz * yz)) / 6) + 1e-12
+    determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
+    half = np.sqrt(max(0.5 + determinant / (4 * spread * spread * spread), 0.0))
+    cosine = min(0.5 + half * (0.5731 + half * (-0.0919 + half * 0.0188)), 1.0)  # cos(2 acos(half) / 3)
+    return mean + 2 * spread * cosine, mean + spread * (np.sqrt(3 - 3 * cosine * cosine) - cosine)
+
+
+@kernel
+def _describe(
+    field: np.ndarray,
+    shift: float,
+    nodes: np.ndarray,
+    patch: np.ndarray,
+    height: np.ndarray,
+    slope: np.ndarray,
+    normal: np.ndarray,
+    planarity: np.ndarray,
+    convexity: np.ndarray,
+) -> None:
+    """Differentiate the squared height, which is a plain quadratic across a flat sheet, creased or rounded."""
+    last = len(field) - 1
+    for node in range(len(nodes)):
+        for i in range(3):
+            x = np.uint32(min(max(nodes[node, 0] + i - 1, 0), last))
+            for j in range(3):
+                y = np.uint32(min(max(nodes[node, 1] + j - 1, 0), last))
+                for k in range(3):
+                    z = np.uint32(min(max(nodes[node, 2] + k - 1, 0), last))
+                    patch[i, j, k] = field[x, y, z] * np.float64(last) + shift
+        height[node] = max(patch[1, 1, 1], 0.0)
+        convexity[node] = _top_eigenvalues(_hessian(patch))[0] * (height[node] + 1)
+
+        for i in range(3):
+            for j in range(3):
+                for k in range(3):
+                    patch[i, j, k] *= abs(patch[i, j, k]) / 2
+        slope_x = (patch[2, 1, 1] - patch[0, 1, 1]) / 2
+        slope_y = (patch[1, 2, 1] - patch[1, 0, 1]) / 2
+        slope_z = (patch[1, 1, 2] - patch[1, 1, 0]) / 2
+        slope[node, 0], slope[node, 1], slope[node, 2] = slope_x, slope_y, slope_z
+        xx, yy, zz, xy, xz, yz = matrix = _hessian(patch)
+        first, second = _top_eigenvalues(matrix)
+        planarity[node] = min(max(first - max(second, 0.0), 0.0), 1.0)
+
+        # Every column of the adjugate of (Hessian - first) lies along the eigenvector. Take the longest.
+        xx, yy, zz = xx - first, yy - first, zz - first
+        minor_x, minor_y, minor_z = yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy
+        if minor_x >= minor_y and minor_x >= minor_z:
+            along_x, along_y, along_z = minor_x, xz * yz - xy * zz, xy * yz - xz * yy
+        elif minor_y >= minor_z:
+            along_x, along_y, along_z = xz * yz - xy * zz, minor_y, xy * xz - xx * yz
+        else:
+            along_x, along_y, along_z = xy * yz - xz * yy, xy * xz - xx * yz, minor_z
+        scale = 1 / (np.sqrt(along_x * along_x + along_y * along_y + along_z * along_z) + 1e-30)
+        # The nudge puts all the nodes that lie on a sheet on the same side of it.
+        if along_x * (slope_x + 3.1e-4) + along_y * (slope_y + 1.7e-4) + along_z * (slope_z + 0.7e-4) < 0:
+            scale = -scale
+        normal[node, 0], normal[node, 1], normal[node, 2] = along_x * scale, along_y * scale, along_z * scale
