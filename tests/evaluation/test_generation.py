@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from udiff_pipelines.evaluation.generation import (
@@ -8,6 +9,7 @@ from udiff_pipelines.evaluation.generation import (
     total_mutual_difference,
     unidirectional_hausdorff,
 )
+from udiff_pipelines.evaluation.transport import emd_matrix
 
 
 def ellipsoids(count, seed, points=96):
@@ -19,6 +21,11 @@ def ellipsoids(count, seed, points=96):
 def chamfer(a, b):
     squared = cdist(a, b, "sqeuclidean")
     return squared.min(axis=0).mean() + squared.min(axis=1).mean()
+
+
+def exact_emd(a, b):
+    costs = cdist(a, b)
+    return costs[linear_sum_assignment(costs)].mean()
 
 
 def by_definition(generated, reference, distance):
@@ -37,9 +44,24 @@ def test_pruned_search_matches_the_definitions(count, reference_count):
     assert list(scores.values()) == pytest.approx(by_definition(generated, reference, chamfer), rel=1e-5)
 
 
+def test_both_distances_by_default():
+    generated, reference = ellipsoids(12, 2), ellipsoids(9, 3)
+    scores = generation_metrics(generated, reference)
+    assert list(scores) == ["cov_cd", "mmd_cd", "nna_cd", "cov_emd", "mmd_emd", "nna_emd"]
+    assert list(scores.values())[3:] == pytest.approx(by_definition(generated, reference, exact_emd), rel=0.01)
+
+
+def test_pruning_never_changes_the_nearest_by_emd():
+    queries, pool = ellipsoids(8, 0, points=300), ellipsoids(20, 1, points=300)
+    matrix = emd_matrix(queries, pool)
+    indices, distances = nearest_shapes(queries, pool, "emd")
+    np.testing.assert_array_equal(indices, matrix.argmin(axis=1))
+    np.testing.assert_array_equal(distances, matrix.min(axis=1))
+
+
 def test_a_copy_of_the_reference_is_never_told_apart():
     shapes = ellipsoids(6, 0)
-    assert list(generation_metrics(shapes, shapes, ["cd"]).values()) == [1, 0, 0]
+    assert list(generation_metrics(shapes, shapes).values()) == [1, 0, 0] * 2
 
 
 def test_a_collapsed_generator_covers_one_reference():

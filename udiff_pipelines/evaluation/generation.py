@@ -1,50 +1,65 @@
 """Scores of a set of generated shapes, each given as a cloud of points."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
+from tqdm import tqdm
 
 from .chamfer import chamfer_matrix, chamfer_measure
 from .clouds import Clouds, arrange, checked_clouds
 from .neighbours import Measure, Search
+from .transport import emd_measure
 
-DISTANCES: dict[str, Callable[[Clouds, Clouds], Measure]] = {"cd": chamfer_measure}
+Shapes = TypeVar("Shapes", bound=Sized)
+
+DISTANCES: dict[str, Callable[[Clouds, Clouds], Measure]] = {"cd": chamfer_measure, "emd": emd_measure}
 
 
 def generation_metrics(
-    generated: ArrayLike, reference: ArrayLike, distances: Sequence[str] = tuple(DISTANCES)
+    generated: ArrayLike, reference: ArrayLike, distances: Sequence[str] = ("cd", "emd"), progress: bool = False
 ) -> dict[str, float]:
     """COV, MMD and 1-NNA of two (S, N, 3) sets of clouds, taken as they are, under each of the distances.
 
-    The keys are `cov_cd`, `mmd_cd`, `nna_cd` and so on. Shares are fractions, and distances are unscaled.
+    The keys are `cov_cd`, `mmd_cd`, `nna_cd`, `cov_emd` and so on. Shares are fractions, and distances are unscaled.
     """
-    measures = {name: _distance(name) for name in distances}
     ours, theirs = arrange(generated=generated, reference=reference)
-    across = {name: measure(ours, theirs) for name, measure in measures.items()}
+    measures = {name: _distance(name) for name in distances}
+    for measure in measures.values():
+        measure(ours, theirs)  # Refuses unfit clouds before any of the long work.
     scores: dict[str, float] = {}
     for name, measure in measures.items():
-        three = set_scores(across[name], measure(ours, ours), measure(theirs, theirs), len(ours), len(theirs))
-        scores |= {f"{metric}_{name}": value for metric, value in three.items()}
+        scores |= set_scores(ours, theirs, measure, name, progress)
     return scores
 
 
 def set_scores(
-    across: Measure, among_generated: Measure, among_reference: Measure, generated: int, reference: int
+    generated: Shapes,
+    reference: Shapes,
+    measure: Callable[[Shapes, Shapes], Measure],
+    name: str,
+    progress: bool = False,
 ) -> dict[str, float]:
-    """`cov`, `mmd` and `nna` for sets of these sizes, under any distance. In 1-NNA a tie goes to the other set."""
-    search = Search(across, generated, reference)
-    covered, to_reference = search.nearest(axis=1)
-    _, to_generated = search.nearest(axis=0)
-    stays_home = [
-        Search(among_generated, generated, generated, within=True).has_nearer(to_reference),
-        Search(among_reference, reference, reference, within=True).has_nearer(to_generated),
-    ]
+    """`cov_NAME`, `mmd_NAME` and `nna_NAME` under any distance. In 1-NNA a tie goes to the other set."""
+    passes = 4 * len(generated) + 3 * len(reference)
+    with tqdm(total=passes, desc=name.upper(), disable=not progress, leave=False) as bar:
+
+        def search(a: Shapes, b: Shapes, within: bool) -> Search:
+            return Search(measure(a, b), len(a), len(b), within, tick=bar.update)
+
+        across = search(generated, reference, within=False)
+        covered, to_reference = across.nearest(axis=1)
+        _, to_generated = across.nearest(axis=0)
+        own_set_is_nearer = [
+            search(generated, generated, within=True).has_nearer(to_reference),
+            search(reference, reference, within=True).has_nearer(to_generated),
+        ]
     return {
-        "cov": len(np.unique(covered)) / reference,
-        "mmd": float(to_generated.mean()),
-        "nna": float(np.concatenate(stays_home).mean()),
+        f"cov_{name}": len(np.unique(covered)) / len(reference),
+        f"mmd_{name}": float(to_generated.mean()),
+        f"nna_{name}": float(np.concatenate(own_set_is_nearer).mean()),
     }
 
 

@@ -22,18 +22,21 @@ def full_matrix(measure: Measure, rows: int, columns: int) -> np.ndarray:
 class Search:
     """What is known of the distances between two sets: a lower bound on each, raised only where it matters.
 
-    With `within`, the two sets are the same, and a shape is not its own neighbour. Searches may run in several
-    threads at once: at worst they repeat each other's work.
+    With `within`, the two sets are the same, and a shape is not its own neighbour. `tick` is called after each
+    pass over one shape. Passes run in several threads at once: at worst they repeat each other's work.
     """
 
-    def __init__(self, measure: Measure, rows: int, columns: int, within: bool = False) -> None:
-        self._measure, self._within = measure, within
+    def __init__(
+        self, measure: Measure, rows: int, columns: int, within: bool = False, tick: Callable[[], object] = lambda: None
+    ) -> None:
+        self._measure, self._within, self._tick = measure, within, tick
         self._distances: dict[tuple[int, int], float] = {}
         self._bounds = np.full((rows, columns), np.inf)
 
         def bound(row: int) -> None:
             others = np.arange(row + 1 if within else 0, columns)
             self._bounds[row, others] = measure(np.full(len(others), row), others, -1.0)
+            tick()
 
         thread_map(bound, range(rows))
         if within:
@@ -58,6 +61,7 @@ class Search:
             if bounds[other] > best[0] or bounds[other] == np.inf or (any_will_do and best[1] >= 0):
                 break
             best = min(best, (self._refine((shape, other) if axis else (other, shape), best[0]), other))
+        self._tick()
         return best
 
     def _refine(self, pair: tuple[int, int], limit: float) -> float:
