@@ -11,7 +11,7 @@ import trimesh
 from udiff_pipelines.data.dataset import PreparedData, Shape
 from udiff_pipelines.geometry.files import load_shape
 from udiff_pipelines.geometry.frame import Frame
-from udiff_pipelines.geometry.topology import merge_by_position
+from udiff_pipelines.geometry.reduce import drop_unused, reduce_mesh, thin_points
 
 MAX_ROWS = 33_000  # vertices and faces together, at 12 bytes each
 
@@ -72,9 +72,9 @@ def _digest(path: Path) -> str:
 def _normalised(shape: Shape, rotation: np.ndarray) -> Shape:
     vertices = np.asarray(shape.vertices) @ rotation.T
     if isinstance(shape, trimesh.PointCloud):
-        return trimesh.PointCloud(_to_unit(_thinned(_to_unit(vertices))))
-    vertices, faces = _used_only(vertices, np.asarray(shape.faces))
-    vertices, faces = _reduced(_to_unit(vertices), faces)
+        return trimesh.PointCloud(_to_unit(thin_points(_to_unit(vertices), MAX_ROWS)))
+    vertices, faces = drop_unused(vertices, np.asarray(shape.faces))
+    vertices, faces = reduce_mesh(_to_unit(vertices), faces, MAX_ROWS)
     first, second, third = vertices[faces.T]
     if not np.cross(second - first, third - first).any():
         raise ValueError("its faces have no area.")
@@ -83,34 +83,3 @@ def _normalised(shape: Shape, rotation: np.ndarray) -> Shape:
 
 def _to_unit(points: np.ndarray) -> np.ndarray:
     return Frame.around(points).to_unit(points)
-
-
-def _used_only(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    used = np.bincount(faces.ravel(), minlength=len(vertices)) > 0
-    return vertices[used], (used.cumsum() - 1)[faces]
-
-
-def _reduced(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A mesh within MAX_ROWS, by collapsing the edges that change it least."""
-    if len(vertices) + len(faces) <= MAX_ROWS:
-        return vertices, faces
-    vertices, faces = merge_by_position(vertices, faces)
-    faces = faces[np.sort(np.unique(np.sort(faces, axis=1), axis=0, return_index=True)[1])]  # two-sided copies
-    while (rows := len(vertices) + len(faces)) > MAX_ROWS:
-        from fast_simplification import simplify
-
-        target = int(0.98 * len(faces) * MAX_ROWS / rows)
-        vertices, faces = _used_only(*simplify(vertices, faces, target_count=target))
-        if len(vertices) + len(faces) == rows:
-            raise ValueError(f"it can't be reduced below {len(faces):,} faces.")
-    return vertices, faces
-
-
-def _thinned(points: np.ndarray) -> np.ndarray:
-    """At most MAX_ROWS of the points, evenly spread: one from each cell of a grid that is just coarse enough."""
-    kept, cell = points, 1 / 512
-    while len(kept) > MAX_ROWS:
-        cells = ((points + 0.5) / cell).astype(np.int64) @ (1 << 20, 1 << 10, 1)
-        kept = points[np.sort(np.unique(cells, return_index=True)[1])]
-        cell *= max((len(kept) / MAX_ROWS) ** (1 / 2), 1.03)
-    return kept
