@@ -33,7 +33,13 @@ class Frame:
     def from_unit(self, points: np.ndarray) -> np.ndarray:
         return points * self.scale + self.centre
 
+    def shape_to_unit(self, shape: trimesh.Trimesh | trimesh.PointCloud) -> trimesh.Trimesh | trimesh.PointCloud:
+        """The geometry alone of a mesh or cloud, moved into the unit frame."""
+        if isinstance(shape, trimesh.PointCloud):
+            return trimesh.PointCloud(self.to_unit(shape.vertices))
+        return trimesh.Trimesh(self.to_unit(shape.vertices), shape.faces, process=False)
+
 
 def to_unit_frame(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
     """The mesh's geometry, moved and scaled into the unit frame."""
-    return trimesh.Trimesh(Frame.around(mesh.bounds).to_unit(mesh.vertices), mesh.faces, process=False)
+    return Frame.around(mesh.bounds).shape_to_unit(mesh)

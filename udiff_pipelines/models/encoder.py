@@ -24,10 +24,12 @@ def _quiet() -> Iterator[None]:
     """A model's file holds both towers, and transformers would list every weight of the one that isn't asked for."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
+    hook = transformers.logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
         yield
     finally:
         transformers.logging.set_verbosity(verbosity)
+        transformers.logging.set_tqdm_hook(hook)
 
 
 class Encoder:

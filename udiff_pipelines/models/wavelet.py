@@ -3,12 +3,13 @@
 import numpy as np
 import pywt
 import torch
-from diffusers import ConfigMixin, ModelMixin
 from diffusers.configuration_utils import register_to_config
 from torch import nn
 
+from .codec import UDFCodec
 
-class WaveletUDFTransform(ModelMixin, ConfigMixin):
+
+class WaveletUDFTransform(UDFCodec):
     """A Laplacian pyramid of separable low-pass filters, which keeps the coarsest level and the next one's residual.
 
     Fields are `(B, 1, R, R, R)`, in distance units. The paper pads with zeros, which reads as a surface round the grid
@@ -33,19 +34,24 @@ class WaveletUDFTransform(ModelMixin, ConfigMixin):
         self.decomposition = nn.Parameter(_unit_gain(bank.dec_lo))
         self.inversion = nn.Parameter(_unit_gain(bank.rec_lo))
 
+    @property
+    def coarse_shape(self) -> tuple[int, int, int, int]:
+        size = self.config.resolution // 2**self.config.levels
+        return 1, size, size, size
+
+    def forward(self, udf: torch.Tensor) -> torch.Tensor:
+        """What is left of the fields after compression."""
+        return self.decode(*self.encode(udf))
+
     def encode(self, udf: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Split fields into their coarse and fine coefficients."""
-        size = self.config.resolution
-        if udf.shape[1:] != (1, size, size, size):
-            raise ValueError(f"Expected fields of shape (B, 1, {size}, {size}, {size}), not {tuple(udf.shape)}.")
+        self.check_fields(udf)
         for _ in range(self.config.levels - 1):
             udf = self.downsample(udf)
         coarse = self.downsample(udf)
         return coarse, udf - self.upsample(coarse)
 
-    def decode(self, coarse: torch.Tensor, fine: torch.Tensor) -> torch.Tensor:
-        """Rebuild fields from their coefficients."""
-        udf = self.upsample(coarse) + fine
+    def decode(self, coarse: torch.Tensor, fine: torch.Tensor | None = None) -> torch.Tensor:
+        udf = self.upsample(coarse) if fine is None else self.upsample(coarse) + fine
         for _ in range(self.config.levels - 1):
             udf = self.upsample(udf)
         return udf
@@ -75,8 +81,9 @@ def _filter(volume: torch.Tensor, weights: torch.Tensor, sources: torch.Tensor) 
     One matrix product an axis is far quicker than a strided convolution. Rows sum to one, so that whatever the filters
     learn, a constant stays constant and coefficients stay in distance units.
     """
-    size = volume.shape[-1]
+    size, weights = volume.shape[-1], weights.to(torch.promote_types(volume.dtype, torch.float32))
     matrix = weights.new_zeros(len(weights), size).scatter_add(1, sources.clamp(0, size - 1), weights)
     matrix = (matrix / matrix.sum(dim=1, keepdim=True)).to(volume.dtype)
-    volume = matrix @ (volume @ matrix.T)
-    return (matrix @ volume.flatten(-2)).unflatten(-1, volume.shape[-2:])
+    with torch.autocast(volume.device.type, enabled=False):  # Eight bits can't place a surface.
+        volume = matrix @ (volume @ matrix.T)
+        return (matrix @ volume.flatten(-2)).unflatten(-1, volume.shape[-2:])

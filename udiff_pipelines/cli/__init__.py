@@ -1,0 +1,13 @@
+"""The `udiff` command. Each subcommand imports what it needs only when it runs, so that help is instant."""
+
+from .app import make_app, run
+from .generate import generate
+from .mesh import mesh
+from .prepare import prepare
+from .synthesize import synthesize
+
+app = make_app(generate, mesh, synthesize, prepare, help="Generate, texture and study open-surface 3D shapes.")
+
+
+def main() -> None:
+    run(app)

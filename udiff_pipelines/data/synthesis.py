@@ -1,0 +1,90 @@
+"""Folders of synthetic shapes with captions, laid out as `udiff prepare` reads them."""
+
+import json
+import os
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
+
+from ..atomic import atomic_path
+from ..geometry.threads import thread_count
+from . import wings
+from .garments import captions
+from .garments.garment import make_garment
+from .garments.style import random_style
+from .wings.creature import make_creature
+
+MAX_COUNT = 1_000_000
+# Starting a process costs about as much as making this many shapes.
+SHAPES_PER_WORKER = 16
+
+# A shape's row of metadata, and what builds its mesh.
+Design = tuple[dict[str, object], Callable[[], trimesh.Trimesh]]
+
+
+def design_garment(rng: np.random.Generator) -> Design:
+    style = random_style(rng)
+    words, cloth = rng.spawn(2)
+    row: dict[str, object] = {"category": style["kind"], "text": captions.describe(style, words), "style": style}
+    return row, partial(make_garment, style, cloth)
+
+
+def design_creature(rng: np.random.Generator) -> Design:
+    category, texts = wings.describe(rng)
+    return {"category": category, "text": texts}, partial(make_creature, category, rng)
+
+
+KINDS = {"garments": design_garment, "wings": design_creature}
+
+
+def design(kind: str, seed: int, index: int) -> Design:
+    """One shape of a set. It doesn't depend on the set's size."""
+    return KINDS[kind](np.random.default_rng([seed, index]))
+
+
+def synthesize(kind: str, count: int, folder: str | os.PathLike[str], seed: int = 0) -> None:
+    """Write `count` meshes and their `metadata.jsonl`, on all cores. Meshes from an earlier start are kept."""
+    if kind not in KINDS:
+        raise ValueError(f"Can't synthesise '{kind}'. Choose from: {', '.join(KINDS)}.")
+    if not 1 <= count <= MAX_COUNT or seed < 0:
+        raise ValueError(f"The count must be from 1 to {MAX_COUNT:,}, and the seed can't be negative.")
+    folder, prefix = Path(folder), f"{kind}-{seed}-"
+    earlier = {path.name for path in folder.glob("[!.]*")}
+    meshes = {name for name in earlier if name.startswith(prefix)}
+    if earlier - meshes - ({"metadata.jsonl"} if meshes else set()):
+        raise FileExistsError(f"{folder} holds other files. Name a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+    # A smaller count than last time must not take the other meshes' captions away.
+    indices = sorted({*range(count), *(int(Path(name).stem.removeprefix(prefix)) for name in meshes)})
+    workers = min(thread_count(), count // SHAPES_PER_WORKER)
+    write = partial(_write, kind, seed, folder)
+    with (
+        threadpool_limits(1),
+        ProcessPoolExecutor(max(workers, 1), get_context("spawn"), _start_worker) as pool,
+        atomic_path(folder / "metadata.jsonl") as draft,
+        draft.open("w") as metadata,
+    ):
+        rows = pool.map(write, indices, chunksize=4) if workers > 1 else map(write, indices)
+        metadata.writelines(tqdm(rows, desc=f"Making {kind}", total=len(indices)))
+
+
+def _write(kind: str, seed: int, folder: Path, index: int) -> str:
+    row, build = design(kind, seed, index)
+    path = folder / f"{kind}-{seed}-{index:06}.ply"
+    if not path.exists():
+        with atomic_path(path) as draft:
+            build().export(draft)
+    return json.dumps({"file_name": path.name} | row) + "\n"
+
+
+def _start_worker() -> None:
+    """Each worker has one core. This runs after the module's imports, so it reaches the BLAS that they load."""
+    threadpool_limits(1)
