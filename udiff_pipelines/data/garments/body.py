@@ -53,7 +53,7 @@ class Body:
 
 def random_body(rng: np.random.Generator, chance_of_man: float) -> Body:
     manliness = rng.uniform(0.7, 1.1) if rng.random() < chance_of_man else rng.uniform(-0.1, 0.35)
-    girth, roundness = rng.triangular(0.9, 1.02, 1.2), rng.triangular(0.8, 1.03, 1.2)
+    girth, roundness = rng.triangular(0.9, 1.06, 1.25), rng.triangular(0.82, 1.08, 1.24)
     shape = _tabulate(_WOMAN + manliness * (_MAN - _WOMAN), 0.011)
     radii = shape[:3] * (1 + (girth - 1) * (1 - 0.6 * ramp(LEVELS, BUST, NECK)))
     radii[1:] *= 1 + (roundness - 1) * ramp(LEVELS, NECK, BUST)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .body import BUST, CROTCH, HIP, NECK, SHOULDER, WAIST, Body
+from .body import BUST, HIP, NECK, SHOULDER, WAIST, Body
 from .pattern import FROM_WAIST, GAP, LEGGED, Pattern
 from .solids import at_height, bump, ramp, smooth_max, smooth_min
 from .style import Style
@@ -36,17 +36,14 @@ def draw_cuts(style: Style, body: Body, pattern: Pattern, rng: np.random.Generat
 
     widths, depths, power = _NECKLINES[style.get("neckline", "crew").replace("high", "crew")]
     strap = max(0.035, 1.15 * STRAP_WIDTH * pattern.size)
-    neck = min(rng.uniform(*widths) * body.shoulder / 0.18, body.shoulder - strap - 0.02)
+    neck = min(rng.uniform(*widths) * body.shoulder / 0.185, body.shoulder - strap - 0.035)
     if pattern.top > NECK:
         cuts.append(lambda x, y, z: y - pattern.top + 0.25 * (z + 0.02))
     else:
         depth = min(rng.uniform(*depths), NECK - pattern.hem - 0.11)
         cuts.append(_neckline(neck, depth, rng.triangular(0.02, 0.025, max(0.03, 0.9 * depth)), power))
     if sleeves == "sleeveless":
-        edge = rng.uniform(neck + strap, body.shoulder + 0.005)
-        if rng.random() < 0.3:
-            edge = body.shoulder + rng.uniform(-0.005, 0.02)
-        cuts.append(_armhole(edge, max(rng.uniform(1.16, 1.235), pattern.hem + 0.07), rng.uniform(0.05, 0.1)))
+        cuts.append(_armhole(pattern, neck + strap, rng))
     elif sleeves is not None:
         cuts.append(_cuff(pattern))
     if kind in ("jacket", "coat"):
@@ -56,10 +53,7 @@ def draw_cuts(style: Style, body: Body, pattern: Pattern, rng: np.random.Generat
 
 def _hem(style: Style, pattern: Pattern, rng: np.random.Generator) -> Cut:
     """The hem's height is a few waves round the body, of which a level hem has only a trace."""
-    shape = style.get("hem", "level")
-    if style["kind"] == "poncho" and rng.random() < 0.65:
-        shape = "pointed"
-    depth = min(rng.uniform(0.16, 0.3) * (WAIST - pattern.hem), 0.8 * (CROTCH + 0.05 - pattern.hem), 0.17)
+    shape, depth = style.get("hem", "level"), pattern.dip
     # Each wave is a count, an amplitude and a phase; the angle is 0 at the front.
     waves = [(1, rng.uniform(-0.008, 0.012), 0.0)]
     if shape == "high-low":
@@ -67,9 +61,10 @@ def _hem(style: Style, pattern: Pattern, rng: np.random.Generator) -> Cut:
     elif shape == "uneven":
         slanted, long_sides = [(1, depth, rng.choice([-1, 1]) * np.pi / 2)], [(2, 0.8 * depth, 0.0)]
         handkerchief = [(int(rng.choice([4, 4, 6])), 0.45 * depth, rng.choice([0, np.pi]))]
-        waves += (slanted, long_sides, handkerchief)[rng.choice(3, p=[0.3, 0.4, 0.3])]
-    elif shape == "pointed":
-        waves = [(2, -rng.uniform(0.04, 0.11), 0.0)]
+        short_sides = [(2, -0.5 * depth, 0.0)]
+        waves += (slanted, long_sides, short_sides, handkerchief)[rng.choice(4, p=[0.22, 0.33, 0.15, 0.3])]
+    elif style["kind"] == "poncho":
+        waves = [(2, -depth, 0.0)]
     elif style["kind"] == "top" and pattern.hem < HIP + 0.1 and rng.random() < 0.3:
         waves.append((2, rng.uniform(-0.025, 0.02), 0.0))
     elif style["kind"] in LEGGED:
@@ -109,8 +104,15 @@ def _neckline(half_width: float, front_depth: float, back_depth: float, power: f
     return cut
 
 
-def _armhole(edge: float, bottom: float, roundness: float) -> Cut:
-    return lambda x, y, z: smooth_min(np.abs(x) - edge + 0.08 * (SHOULDER - y), y - bottom + 0.01, roundness)
+def _armhole(pattern: Pattern, innermost: float, rng: np.random.Generator) -> Cut:
+    """A slice off the side, from the shoulder down, which curves out under the arm."""
+    bottom, roundness = max(rng.uniform(1.15, 1.225), pattern.hem + 0.07), rng.uniform(0.05, 0.1)
+    shoulder, chest = at_height(pattern.hull.trunk.radii[0], np.array([SHOULDER - 0.015, bottom + 0.05]))
+    upper = max(shoulder - rng.triangular(0.015, 0.02, 0.08), innermost)
+    lower = max(min(upper, chest - rng.uniform(0.02, 0.035)), innermost)
+    return lambda x, y, z: smooth_min(
+        np.abs(x) - lower - (upper - lower) * ramp(y, bottom, SHOULDER + 0.03), y - bottom, roundness
+    )
 
 
 def _bodice_top(pattern: Pattern, rng: np.random.Generator) -> Cut:

@@ -11,10 +11,10 @@ SHORTEST_WAVE = 0.075  # As a share of the garment's longest side.
 
 # By cut: the ranges of the number of flutes, and of their height as a share of their wavelength at the hem.
 _FLUTES = {
-    "straight": ((5, 9), (0.02, 0.07)),
-    "loose": ((6, 10), (0.02, 0.06)),
-    "a-line": ((6, 11), (0.05, 0.13)),
-    "flared": ((9, 16), (0.14, 0.22)),
+    "straight": ((5, 9), (0.03, 0.08)),
+    "loose": ((6, 10), (0.03, 0.08)),
+    "a-line": ((6, 11), (0.07, 0.16)),
+    "flared": ((9, 16), (0.16, 0.25)),
     "pleated": ((18, 26), (0.13, 0.18)),
     "poncho": ((8, 14), (0.07, 0.14)),
 }
@@ -35,7 +35,7 @@ def flutes(style: Style, pattern: Pattern, vertices: np.ndarray, rng: np.random.
 
     counts, heights = _FLUTES[cut]
     room = at_height(girths, 0.6 * pattern.hem + 0.4 * hang) / (SHORTEST_WAVE * pattern.size)
-    count = min(rng.integers(*counts), int(room / (1.1 if is_pleated else 1.5)))
+    count = min(int(rng.integers(*counts)), int(room / (1.1 if is_pleated else 1.5)))
     wavelength = at_height(girths, y) / count
     phase, strength = count * angle + rng.uniform(0, 2 * np.pi), np.ones(len(x))
     if is_pleated:
@@ -57,19 +57,19 @@ def wrinkles(
     """(V,) heights along the normal. Cloth bunches across joints, and hangs in long ripples where it has `slack`."""
     x, y, z = vertices.T
     wave = SHORTEST_WAVE * pattern.size
-    looseness = np.clip(0.25 + slack / 0.022, 0.25, 1)
+    looseness = np.clip(0.1 + slack / 0.022, 0.15, 1)
     across = _ripples(np.stack([0.4 * x, y, 0.4 * z]), max(1.15 * wave, 0.06), rng)
     down = _ripples(np.stack([x, 0.2 * y, z]), max(1.3 * wave, 0.1), rng)
     bunching = 0.7 * bump(y, WAIST - 0.03, 0.1) * (pattern.hang <= HIP)
     if pattern.hull.leg is not None:
-        bunching += bump(y, KNEE, 0.09) + bump(y, 0.1, 0.14) + 0.6 * bump(y, CROTCH, 0.07)
-    heights = bunching * across + 0.9 * looseness * down * (style.get("cut") != "pleated")
+        bunching += 0.6 * bump(y, KNEE, 0.09) + 0.7 * bump(y, 0.1, 0.14) + 0.5 * bump(y, CROTCH, 0.07)
+    heights = bunching * across + 1.2 * looseness * down * (style.get("cut") != "pleated")
     if pattern.hull.arm is not None:
         along, from_sleeve = pattern.hull.arm.locate(np.abs(x), y, z)
         rings = _ripples(np.stack([along, 0.4 * (y + x), 0.5 * z]), max(1.1 * wave, 0.07), rng)
         on_sleeve = ramp(from_sleeve, 0.025, 0.005) * ramp(along, 0.02, 0.12)
         heights += on_sleeve * ((0.5 + 0.5 * bump(along, 0.3, 0.12)) * rings - heights)
-    return rng.uniform(0.002, 0.0055) * looseness * heights
+    return rng.uniform(0.003, 0.007) * looseness * heights
 
 
 def _ripples(coordinates: np.ndarray, wavelength: float, rng: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,10 @@
 """A worn garment from a style: draw a body, wrap it in a hull, trim the openings, add folds and drape it."""
 
+from itertools import combinations
+
 import numpy as np
 import trimesh
+from scipy.spatial.distance import cdist
 
 from ...geometry.topology import mesh_topology
 from .body import BUST, NECK, random_body
@@ -15,8 +18,9 @@ from .surface import Connectivity, contour, largest_piece, sample_figure, trim
 
 FACES = 10_000
 ATTEMPTS = 40
-# As shares of the longest side: the least distance between sheets that face each other, and across an opening.
-LEAST_GAP, LEAST_OPENING = 0.045, 0.07
+# As shares of the longest side: the least distance between sheets that face each other, across an opening,
+# and from one opening to the next.
+LEAST_GAP, LEAST_OPENING, LEAST_STRAP = 0.045, 0.07, 0.025
 
 _CHANCE_OF_MAN = {"dress": 0.04, "skirt": 0.04, "leggings": 0.15}
 
@@ -37,12 +41,15 @@ def find_fault(garment: trimesh.Trimesh, loops: int) -> str | None:
         return "wrong topology"
     vertices, mesh = np.asarray(garment.vertices), Connectivity(np.asarray(garment.faces))
     size, normals = np.ptp(vertices, axis=0).max(), mesh.normals(vertices)
-    if len(facing_pairs(vertices, normals, LEAST_GAP * size)):
+    if len(facing_pairs(vertices, normals, LEAST_GAP * size, 135)):
         return "sheets too close"
     if (np.einsum("ij,ij->i", *normals[mesh.edges.T]) < 0).any():
         return "a sharp crease"
-    if min(_width(vertices[loop]) for loop in mesh.loops()) < LEAST_OPENING * size:
+    borders = [vertices[loop] for loop in mesh.loops()]
+    if min(map(_width, borders)) < LEAST_OPENING * size:
         return "a narrow opening"
+    if min(cdist(*pair).min() for pair in combinations(borders, 2)) < LEAST_STRAP * size:
+        return "a narrow strap"
     return None
 
 
@@ -70,7 +77,10 @@ def _sew(style: Style, rng: np.random.Generator) -> trimesh.Trimesh:
     heights = wrinkles(style, pattern, vertices, slack, rng) * (1 - 0.8 * held)
     vertices = vertices + flutes(style, pattern, vertices, rng) + heights[:, None] * mesh.normals(vertices)
     lining = sample_figure(pattern.lining, low, high, 1.3 * spacing)
-    vertices = drape(vertices, mesh, lining, held, rng.uniform(0.03, 0.12), GAP * pattern.size)
+    grip = np.repeat(held[:, None], 3, axis=1)
+    if style["kind"] in ("jacket", "coat"):  # Stiffened fronts, which don't swing shut.
+        grip[:, 0] = np.maximum(held, 0.3 * ramp(np.abs(vertices[:, 0]), 0.14, 0.05) * ramp(vertices[:, 2], 0, 0.05))
+    vertices = drape(vertices, mesh, lining, grip, rng.uniform(0.015, 0.08), 0.96 * GAP)
     return trimesh.Trimesh(vertices * body.scale, faces, process=False)
 
 

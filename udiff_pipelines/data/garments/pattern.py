@@ -9,24 +9,24 @@ from .solids import LEVELS, STEP, Figure, Limb, Loft, at_height, bump, ramp, smo
 from .style import Style
 
 # As shares of the garment's longest side: what a coarse distance field needs to keep sheets apart and cuffs open.
-GAP, CUFF_RADIUS = 0.055, 0.04
+GAP, CUFF_RADIUS = 0.055, 0.042
 
 LEGGED = ("trousers", "shorts", "leggings", "jumpsuit")
 FROM_WAIST = ("trousers", "shorts", "leggings", "skirt")
 
 # The range of the hem's height, by length. A "kind:length" key wins.
 _HEMS = {
-    "cropped": (1.05, 1.15), "hip": (0.85, 0.97), "thigh": (0.72, 0.78),
-    "mini": (0.58, 0.68), "knee": (0.42, 0.50), "midi": (0.26, 0.33), "maxi": (0.04, 0.14),
+    "cropped": (1.03, 1.14), "hip": (0.87, 0.99), "thigh": (0.75, 0.82),
+    "mini": (0.59, 0.72), "knee": (0.44, 0.53), "midi": (0.26, 0.35), "maxi": (0.04, 0.14),
     "short": (0.61, 0.71), "full": (0.04, 0.13),
-    "skirt:mini": (0.60, 0.76), "skirt:knee": (0.43, 0.53), "coat:thigh": (0.60, 0.68), "shorts:knee": (0.43, 0.53),
+    "skirt:mini": (0.61, 0.74), "skirt:knee": (0.43, 0.55), "coat:thigh": (0.60, 0.68), "shorts:knee": (0.43, 0.53),
     "trousers:cropped": (0.25, 0.37), "leggings:cropped": (0.25, 0.37), "poncho:hip": (0.76, 0.92),
 }  # fmt: skip
 # By cut: the ease round the trunk, and how fast cloth may follow the body inward as it falls, in metres a metre.
 _FITS = {"fitted": ((0.002, 0.010), (0.35, 0.9)), "loose": ((0.016, 0.036), (-0.05, 0.06))}
 # How fast a skirt widens as it falls.
-_FLARES = {"a-line": (0.13, 0.21), "flared": (0.34, 0.52), "pleated": (0.12, 0.28)}
-_SLEEVE_LENGTHS = {"sleeveless": (0.1, 0.1), "short": (0.12, 0.2), "elbow": (0.29, 0.37), "long": (0.49, 0.57)}
+_FLARES = {"a-line": (0.12, 0.2), "flared": (0.31, 0.48), "pleated": (0.1, 0.26)}
+_SLEEVE_LENGTHS = {"short": (0.14, 0.21), "elbow": (0.3, 0.38), "long": (0.49, 0.57)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Pattern:
     Attributes:
         top: The height of its highest point, roughly.
         hem: The mean height of its hem.
+        dip: How far an uneven hem may rise above and fall below that.
         hang: The height from which it hangs free, in folds.
         size: Its longest side, roughly.
     """
@@ -44,6 +45,7 @@ class Pattern:
     lining: Figure
     top: float
     hem: float
+    dip: float
     hang: float
     size: float
 
@@ -52,20 +54,23 @@ def draft_pattern(style: Style, body: Body, rng: np.random.Generator) -> Pattern
     kind = style["kind"]
     top = _top(style, rng)
     hem = _hem(style, body, top, rng)
+    dip = _dip(style, hem, rng)
+    hem += 0.5 * max(dip - hem, 0)  # Keeps a train from reaching far through the floor.
     trunk, hang = _poncho(body, rng) if kind == "poncho" else _trunk(style, body, top, hem, rng)
-    size = max(top - hem, 2 * float(trunk.radii[0, (hem < LEVELS) & (top > LEVELS)].max()))
+    size = max(top - hem + dip, 2 * float(trunk.radii[0, (hem - dip < LEVELS) & (top > LEVELS)].max()))
+    trunk = replace(trunk, radii=_widen(trunk.radii, 1.08 * CUFF_RADIUS * size))  # The neck is an opening too.
     sleeve = arm = leg = bare_leg = None
     if style.get("sleeves") in _SLEEVE_LENGTHS:
         sleeve, arm, size = _sleeve(style, body, trunk, hem, size, rng)
     if kind in LEGGED:
         leg, bare_leg = _leg(style, body, trunk, size, rng)
     armpit = 1.255 if sleeve is None else 1.30 - float(sleeve.radii[0])
-    crotch = CROTCH + rng.uniform(-0.012, 0.015) - 0.025 * (style.get("cut") in ("loose", "wide"))
-    hull = Figure(trunk, sleeve, leg, armpit, max(crotch, hem + 0.065), GAP * size)
+    crotch = CROTCH + rng.uniform(0, 0.03) - 0.025 * (style.get("cut") in ("loose", "wide"))
+    hull = Figure(trunk, sleeve, leg, armpit, max(crotch, hem + 0.075), GAP * size)
     # A petticoat, in effect: without it, every wide skirt would collapse to the same outline.
-    slack = 0.022 + 0.2 * np.maximum(trunk.radii - body.trunk.radii, 0)
+    slack = 0.025 + 0.3 * np.maximum(trunk.radii - body.trunk.radii, 0)
     inner = replace(trunk, radii=np.maximum(body.trunk.radii, trunk.radii - slack))
-    return Pattern(hull, replace(hull, trunk=inner, arm=arm, leg=bare_leg), top, hem, hang, size)
+    return Pattern(hull, replace(hull, trunk=inner, arm=arm, leg=bare_leg), top, hem, dip, hang, size)
 
 
 def _top(style: Style, rng: np.random.Generator) -> float:
@@ -83,10 +88,19 @@ def _hem(style: Style, body: Body, top: float, rng: np.random.Generator) -> floa
     # Size is lost in the unit frame, so a length must show in the proportions: stouter bodies get longer cloth.
     if kind == "skirt":
         waist = float(at_height(body.trunk.radii.mean(axis=0), top))
-        return top - (1.04 - hem) * (waist / 0.122) ** 0.8
+        return top - (1.04 - hem) * (waist / 0.13) ** 0.8
     if kind in LEGGED:
-        return CROTCH - (CROTCH - hem) * body.girth**0.6
-    return NECK - (NECK - hem) * body.girth**0.7
+        return CROTCH - (CROTCH - hem) * (body.girth / 1.05) ** 0.6
+    return NECK - (NECK - hem) * (body.girth / 1.05) ** 0.7
+
+
+def _dip(style: Style, hem: float, rng: np.random.Generator) -> float:
+    if style["kind"] == "poncho":
+        return rng.uniform(0.04, 0.11) * (rng.random() < 0.65)
+    if style.get("hem", "level") == "level":
+        return 0.0
+    dip = min(rng.uniform(0.16, 0.3) * (WAIST - hem), 0.8 * (CROTCH + 0.05 - hem), 0.16)
+    return dip * (0.65 if style["cut"] == "fitted" else 1)
 
 
 def _fall(radii: np.ndarray, start: float, inward: float) -> np.ndarray:
@@ -121,13 +135,18 @@ def _trunk(style: Style, body: Body, top: float, hem: float, rng: np.random.Gene
     elif cut in _FLARES and kind not in LEGGED:
         flare = rng.uniform(*_FLARES[cut]) * (1 - 0.2 * (cut == "flared") * (hem < 0.35))
         hang, hips = waist - 0.02, _fall(radii, waist, 0)
-        spread = flare * smooth_max(waist - rng.uniform(0.04, 0.13) - LEVELS, 0.0, 0.08)
-        depth = rng.uniform(0.7, 1.1)
+        drop = smooth_max(waist - rng.uniform(0.04, 0.13) - LEVELS, 0.0, 0.08)
+        # From a cone to a bell, which does most of its widening near the top.
+        length, bell = float(at_height(drop, hem)), rng.triangular(0.05, 0.6, 1.6)
+        spread = flare * length * np.tanh(bell * drop / length) / np.tanh(bell)
+        depth = rng.uniform(0.4, 1.05)
         radii = np.where(waist > LEVELS, hips, radii) + np.outer([1, depth, depth], spread)
         squareness = squareness + (2.05 - squareness) * ramp(spread, 0, 0.08)
     elif cut == "straight" and kind not in LEGGED:
         radii += rng.uniform(0, 0.035) * np.maximum(HIP - LEVELS, 0)
-    radii += ramp(LEVELS, SHOULDER - 0.04, SHOULDER - 0.1) * (soften(radii, 0.014) - radii)
+    radii += ramp(LEVELS, SHOULDER - 0.04, SHOULDER - 0.1) * (soften(radii, 0.018) - radii)
+    if style.get("sleeves") == "sleeveless":  # The shoulders may stand out past the body's.
+        radii[0] += rng.triangular(0, 0.015, 0.065) * ramp(LEVELS, 1.12, 1.35) * ramp(LEVELS, NECK, SHOULDER)
     return Loft(radii, squareness, body.trunk.offset), hang
 
 
@@ -144,10 +163,9 @@ def _sleeve(
     style: Style, body: Body, trunk: Loft, hem: float, size: float, rng: np.random.Generator
 ) -> tuple[Limb, Limb, float]:
     """The sleeve, the arm inside it and the garment's longest side. The arm rises until the sleeve clears the trunk."""
-    sleeves = style["sleeves"]
-    stations = np.linspace(0, rng.uniform(*_SLEEVE_LENGTHS[sleeves]), 24)
+    stations = np.linspace(0, rng.uniform(*_SLEEVE_LENGTHS[style["sleeves"]]), 24)
     bare = np.interp(stations, ARM_STATIONS, ARM_RADII) * body.girth * body.shoulder / 0.18
-    is_roomy = style["cut"] in ("loose", "straight") or sleeves == "sleeveless"
+    is_roomy = style["cut"] in ("loose", "straight")
     ease = rng.uniform(0.012, 0.03) if is_roomy else rng.uniform(0.004, 0.014)
     radii = bare + ease * (0.4 + 0.6 * ramp(stations, 0, 0.12))
     end, shape = stations[-1], rng.choice(["plain", "bell", "puffed"], p=[0.74, 0.14, 0.12])
@@ -159,24 +177,21 @@ def _sleeve(
     root = np.array([body.shoulder - 0.018, SHOULDER + 0.012 - radii[0], -0.02])
     lift = rng.uniform(*((12, 30), (30, 55), (55, 92))[rng.choice(3, p=[0.38, 0.42, 0.2])])
     forward, bend, droop = rng.uniform(-0.06, 0.14), rng.triangular(0, 0.1, 0.9), rng.uniform(-4, 10)
-    if sleeves == "sleeveless":  # Only the shoulder cap is kept.
-        lift, radii = 80.0, radii + rng.uniform(0, 0.02)
-        root[1] = SHOULDER + 0.012 - radii[0]
     for degrees in np.arange(lift, 96, 3):
         angles = np.radians([degrees, degrees - droop])
         directions = np.stack([np.sin(angles), -np.cos(angles), [forward, forward + bend * np.cos(angles[0])]], axis=1)
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        raised = root + np.array([0, 0.018 * np.sin(angles[0]) ** 2 * (sleeves != "sleeveless"), 0])
+        raised = root + np.array([0, 0.018 * np.sin(angles[0]) ** 2, 0])
         sleeve = Limb(raised, directions, UPPER_ARM, stations, radii)
         x, y, z = sleeve.centres().T
-        longest = size if sleeves == "sleeveless" else max(size, 2 * (x[-1] + radii[-1] * np.cos(angles[1])))
-        sleeve = replace(sleeve, radii=np.maximum(radii, CUFF_RADIUS * longest + 0.003))
+        longest = max(size, 2 * (x[-1] + radii[-1] * np.cos(angles[1])))
+        sleeve = replace(sleeve, radii=np.maximum(radii, CUFF_RADIUS * longest + 0.004))
         underside_x, underside_y = x - sleeve.radii * np.cos(angles[0]), y - sleeve.radii * np.sin(angles[0])
         clearance = trunk.distance(underside_x, np.maximum(underside_y, hem), z)
-        needed = GAP * longest * np.interp(stations, [min(0.2, end - 0.01), 0.34, 0.5], [0.55, 1.1, 1.4])
-        if sleeves == "sleeveless" or (clearance > needed)[stations >= min(0.2, end)].all():
+        needed = GAP * longest * np.interp(stations, [min(0.2, end - 0.01), 0.34, 0.5], [0.65, 1.1, 1.4])
+        if (clearance > needed)[stations >= min(0.2, end)].all():
             break
-    return sleeve, replace(sleeve, radii=np.maximum(bare, CUFF_RADIUS * longest)), longest
+    return sleeve, replace(sleeve, radii=np.maximum(bare, CUFF_RADIUS * longest + 0.002)), longest
 
 
 def _leg(style: Style, body: Body, trunk: Loft, size: float, rng: np.random.Generator) -> tuple[Loft, Loft]:
