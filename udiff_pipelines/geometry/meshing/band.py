@@ -1,6 +1,6 @@
 """The grid nodes near a surface, and the shape of the field at each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,45 @@ class Band:
     planarity: np.ndarray
     convexity: np.ndarray
 
+    def part(self, mask: np.ndarray) -> "Band":
+        """The band of the nodes in an (N,) mask."""
+        renumbered = np.append(np.where(mask, np.cumsum(mask) - 1, -1), -1).astype(np.int32)
+        arrays = {name: array[mask] for name, array in vars(self).items()}
+        return Band(**arrays | {"ahead": renumbered[arrays["ahead"]]})
+
+    def grow(self, mask: np.ndarray, steps: int, within: np.ndarray | None = None) -> np.ndarray:
+        """An (N,) mask, with the nodes added that are up to so many edges from it, by paths `within` another."""
+        for _ in range(steps):
+            grown = mask.copy()
+            _spread(self.ahead, mask, grown)
+            mask = grown if within is None else mask | (grown & within)
+        return mask
+
+    def without(self, edges: np.ndarray) -> "Band":
+        """The band with the edges in an (N, 3) mask cut."""
+        return replace(self, ahead=np.where(edges, np.int32(-1), self.ahead))
+
+    def label(self, mask: np.ndarray) -> np.ndarray:
+        """(N,) the first node of each connected part of a mask. Every other node is its own label."""
+        labels = np.arange(len(mask), dtype=np.int32)
+        _label(self.ahead, mask, labels)
+        return labels
+
+    def edges_between(self, mask: np.ndarray) -> np.ndarray:
+        """(N, 3) which edges have both ends in an (N,) mask."""
+        return np.append(mask, False)[self.ahead] & mask[:, None]
+
+    def edges_across(self, values: np.ndarray) -> np.ndarray:
+        """(N, 3) which edges have different (N,) values at their ends."""
+        return (values[self.ahead] != values[:, None]) & (self.ahead >= 0)
+
+    def ends_of(self, edges: np.ndarray) -> np.ndarray:
+        """(N,) which nodes are at either end of the edges in an (N, 3) mask."""
+        indices = np.flatnonzero(edges)
+        mask = np.zeros(len(edges), bool)
+        mask[indices // 3] = mask[self.ahead.reshape(-1)[indices]] = True
+        return mask
+
 
 def find_band(valley: Valley, reach: float) -> Band:
     """The band of nodes less than `reach` voxels above the floor."""
@@ -61,6 +100,32 @@ def _link(keys: np.ndarray, side: int, nodes: np.ndarray, ahead: np.ndarray) -> 
                 other += 1
             ahead[node, axis] = other if keys[other] == keys[node] + stride and index < side - 1 else -1
         stride //= side
+
+
+@kernel
+def _spread(ahead: np.ndarray, mask: np.ndarray, grown: np.ndarray) -> None:
+    for node in range(len(ahead)):
+        for axis in range(3):
+            other = ahead[node, axis]
+            if other >= 0 and mask[node] != mask[other]:
+                grown[node] = grown[other] = True
+
+
+@kernel
+def _label(ahead: np.ndarray, mask: np.ndarray, labels: np.ndarray) -> None:
+    """Union-find, in which a parent always comes before its child."""
+    for node in range(len(ahead)):
+        for axis in range(3):
+            first, second = node, ahead[node, axis]
+            if second >= 0 and mask[first] and mask[second]:
+                while labels[first] != labels[second]:
+                    if labels[first] < labels[second]:
+                        first, second = second, first
+                    parent = labels[first]
+                    labels[first] = labels[second]
+                    first = parent
+    for node in range(len(labels)):
+        labels[node] = labels[labels[node]]
 
 
 @kernel

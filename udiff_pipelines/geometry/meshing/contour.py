@@ -40,10 +40,13 @@ def contour(band: Band, signs: np.ndarray, crossed: np.ndarray, distance: np.nda
     quads = np.full((len(edges), 4), -1, np.int32)
     total = int(patches.max(axis=1).sum(dtype=np.int64)) + count
     vertices, samples = np.zeros((total, 3)), np.zeros((total, 4))
-    _place(band.nodes, ahead, distance, band.height, band.slope, cells, patches, quad_of, quads, vertices, samples)
+    ends = np.empty((total, 2), np.int32)
+    _place(
+        band.nodes, ahead, distance, band.height, band.slope, cells, patches, quad_of, quads, vertices, samples, ends
+    )
     faces = np.empty((2 * len(quads), 3), np.int32)
     faces = faces[: _split_quads(quads, signs[edges // 3], vertices, faces)]
-    return vertices, faces, np.sqrt(np.maximum(samples[:, 3], 0)), samples[:, :3]
+    return vertices, faces, np.sqrt(np.maximum(samples[:, 3], 0)), samples[:, :3], ends
 
 
 @kernel
@@ -149,6 +152,7 @@ def _place(
     quads: np.ndarray,
     vertices: np.ndarray,
     samples: np.ndarray,
+    ends: np.ndarray,
 ) -> None:
     """Put each patch's vertex at the mean of its crossings, and average the slope and squared height over them."""
     vertex = 0
@@ -160,6 +164,7 @@ def _place(
                     continue
                 axis, node = _EDGE_AXIS[edge], cells[cell, _EDGE_CORNER[edge]]
                 other = ahead[node, axis]
+                ends[vertex, 0], ends[vertex, 1] = node, other
                 quads[quad_of[node, axis], (edge & 3) ^ (edge >> 1 & 1)] = vertex
                 share = (distance[node] + 1e-9) / (distance[node] + distance[other] + 2e-9)
                 share = min(max(share, _END_MARGIN), 1 - _END_MARGIN)

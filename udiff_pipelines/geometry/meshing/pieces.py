@@ -3,7 +3,8 @@
 import numpy as np
 import trimesh
 
-from ..topology import label_components, outward_flux
+from ..topology import directed_edges, label_components, outward_flux
+from .signs import agreeing_signs
 from .valley import NoSurfaceError, Valley
 
 _SPECK_AREA = 4.0
@@ -22,3 +23,14 @@ def finish(vertices: np.ndarray, faces: np.ndarray, valley: Valley) -> trimesh.T
     used = np.zeros(len(vertices), bool)
     used[faces] = True
     return trimesh.Trimesh(vertices[used] * valley.spacing - 0.5, (np.cumsum(used) - 1)[faces], process=False)
+
+
+def wind_alike(faces: np.ndarray) -> np.ndarray:
+    """The faces of a manifold mesh, turned to agree with their neighbours wherever they can."""
+    starts, ends = directed_edges(faces).astype(np.int64).T
+    keys = np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
+    order = np.argsort(keys, kind="stable")
+    shared = np.flatnonzero(np.diff(keys[order]) == 0)
+    first, second = order[shared], order[shared + 1]
+    signs = agreeing_signs(first // 3, second // 3, np.where(starts[first] == ends[second], 1, -1), len(faces))
+    return np.where(signs[:, None] > 0, faces, faces[:, ::-1])

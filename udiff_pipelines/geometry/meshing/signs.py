@@ -11,7 +11,7 @@ def agreeing_signs(starts: np.ndarray, ends: np.ndarray, votes: np.ndarray, coun
     Each node joins the neighbour that it has the strongest vote with. The groups become the nodes of a smaller graph,
     in which votes add up, so that a few wrong ones are outvoted. On the way back, any group that gains by it flips.
     """
-    starts, ends, votes = starts.astype(np.int32), ends.astype(np.int32), votes.astype(np.float32)
+    starts, ends, votes = np.asarray(starts, np.int32), np.asarray(ends, np.int32), np.asarray(votes, np.float32)
     return _solve(starts, ends, votes, count)
 
 
