@@ -53,16 +53,16 @@ class Body:
 
 def random_body(rng: np.random.Generator, chance_of_man: float) -> Body:
     manliness = rng.uniform(0.7, 1.1) if rng.random() < chance_of_man else rng.uniform(-0.1, 0.35)
-    girth, roundness = rng.triangular(0.9, 1.06, 1.25), rng.triangular(0.82, 1.08, 1.24)
+    girth, roundness = rng.triangular(0.88, 1.02, 1.22), rng.triangular(0.82, 1.1, 1.24)
     shape = _tabulate(_WOMAN + manliness * (_MAN - _WOMAN), 0.011)
     radii = shape[:3] * (1 + (girth - 1) * (1 - 0.6 * ramp(LEVELS, BUST, NECK)))
     radii[1:] *= 1 + (roundness - 1) * ramp(LEVELS, NECK, BUST)
     radii *= 1 + (rng.uniform(-0.04, 0.06) + 0.3 * (girth - 1)) * bump(LEVELS, WAIST, 0.1)
-    hips = 1 + rng.uniform(-0.05, 0.05) * ramp(LEVELS, WAIST, HIP)
+    hips = 1 + rng.uniform(-0.07, 0.04) * ramp(LEVELS, WAIST, HIP)
     radii *= hips
     radii[1] += rng.uniform(-0.012, 0.02) * max(1 - manliness, 0) * bump(LEVELS, BUST, 0.05)
     radii[2] += rng.uniform(-0.012, 0.014) * bump(LEVELS, HIP, 0.08)
-    posture = np.outer([0, 1, -1], rng.uniform(-0.015, 0.025) * bump(LEVELS, WAIST, 0.22))
+    posture = np.outer([0, 1, -1], rng.uniform(-0.015, 0.035) * bump(LEVELS, WAIST, 0.24))
 
     leg_radii = _tabulate(_LEG, 0.03) * girth * hips * (1 - 0.05 * manliness)
     leg_radii[1:] *= roundness**0.7

@@ -59,7 +59,7 @@ def _hem(style: Style, pattern: Pattern, rng: np.random.Generator) -> Cut:
     if shape == "high-low":
         waves = [(1, depth, 0.0), (2, rng.uniform(0, 0.35) * depth, 0.0)]
     elif shape == "uneven":
-        slanted, long_sides = [(1, depth, rng.choice([-1, 1]) * np.pi / 2)], [(2, 0.8 * depth, 0.0)]
+        slanted, long_sides = [(1, 0.85 * depth, rng.uniform(0.5, 1.5) * np.pi)], [(2, 0.8 * depth, 0.0)]
         handkerchief = [(int(rng.choice([4, 4, 6])), 0.45 * depth, rng.choice([0, np.pi]))]
         short_sides = [(2, -0.5 * depth, 0.0)]
         waves += (slanted, long_sides, short_sides, handkerchief)[rng.choice(4, p=[0.22, 0.33, 0.15, 0.3])]

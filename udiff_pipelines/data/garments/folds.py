@@ -58,18 +58,18 @@ def wrinkles(
     x, y, z = vertices.T
     wave = SHORTEST_WAVE * pattern.size
     looseness = np.clip(0.1 + slack / 0.022, 0.15, 1)
-    across = _ripples(np.stack([0.4 * x, y, 0.4 * z]), max(1.15 * wave, 0.06), rng)
-    down = _ripples(np.stack([x, 0.2 * y, z]), max(1.3 * wave, 0.1), rng)
-    bunching = 0.7 * bump(y, WAIST - 0.03, 0.1) * (pattern.hang <= HIP)
+    across = _ripples(np.stack([0.55 * x, y, 0.55 * z]), max(1.15 * wave, 0.06), rng)
+    down = _ripples(np.stack([x, 0.13 * y, z]), max(1.3 * wave, 0.1), rng)
+    bunching = 0.5 * bump(y, WAIST - 0.03, 0.1) * (pattern.hang <= HIP)
     if pattern.hull.leg is not None:
         bunching += 0.6 * bump(y, KNEE, 0.09) + 0.7 * bump(y, 0.1, 0.14) + 0.5 * bump(y, CROTCH, 0.07)
-    heights = bunching * across + 1.2 * looseness * down * (style.get("cut") != "pleated")
+    heights = bunching * across + 1.3 * looseness * down * (style.get("cut") != "pleated")
     if pattern.hull.arm is not None:
         along, from_sleeve = pattern.hull.arm.locate(np.abs(x), y, z)
         rings = _ripples(np.stack([along, 0.4 * (y + x), 0.5 * z]), max(1.1 * wave, 0.07), rng)
         on_sleeve = ramp(from_sleeve, 0.025, 0.005) * ramp(along, 0.02, 0.12)
         heights += on_sleeve * ((0.5 + 0.5 * bump(along, 0.3, 0.12)) * rings - heights)
-    return rng.uniform(0.003, 0.007) * looseness * heights
+    return rng.uniform(0.002, 0.0048) * looseness * heights
 
 
 def _ripples(coordinates: np.ndarray, wavelength: float, rng: np.random.Generator) -> np.ndarray:

@@ -19,13 +19,13 @@ _HEMS = {
     "cropped": (1.03, 1.14), "hip": (0.87, 0.99), "thigh": (0.75, 0.82),
     "mini": (0.59, 0.72), "knee": (0.44, 0.53), "midi": (0.26, 0.35), "maxi": (0.04, 0.14),
     "short": (0.61, 0.71), "full": (0.04, 0.13),
-    "skirt:mini": (0.61, 0.74), "skirt:knee": (0.43, 0.55), "coat:thigh": (0.60, 0.68), "shorts:knee": (0.43, 0.53),
+    "skirt:mini": (0.61, 0.74), "skirt:knee": (0.44, 0.55), "coat:thigh": (0.60, 0.68), "shorts:knee": (0.43, 0.53),
     "trousers:cropped": (0.25, 0.37), "leggings:cropped": (0.25, 0.37), "poncho:hip": (0.76, 0.92),
 }  # fmt: skip
 # By cut: the ease round the trunk, and how fast cloth may follow the body inward as it falls, in metres a metre.
 _FITS = {"fitted": ((0.002, 0.010), (0.35, 0.9)), "loose": ((0.016, 0.036), (-0.05, 0.06))}
 # How fast a skirt widens as it falls.
-_FLARES = {"a-line": (0.12, 0.2), "flared": (0.31, 0.48), "pleated": (0.1, 0.26)}
+_FLARES = {"a-line": (0.09, 0.17), "flared": (0.27, 0.46), "pleated": (0.08, 0.24)}
 _SLEEVE_LENGTHS = {"short": (0.14, 0.21), "elbow": (0.3, 0.38), "long": (0.49, 0.57)}
 
 
@@ -88,10 +88,10 @@ def _hem(style: Style, body: Body, top: float, rng: np.random.Generator) -> floa
     # Size is lost in the unit frame, so a length must show in the proportions: stouter bodies get longer cloth.
     if kind == "skirt":
         waist = float(at_height(body.trunk.radii.mean(axis=0), top))
-        return top - (1.04 - hem) * (waist / 0.13) ** 0.8
+        return top - (1.04 - hem) * (waist / 0.128) ** 0.8
     if kind in LEGGED:
-        return CROTCH - (CROTCH - hem) * (body.girth / 1.05) ** 0.6
-    return NECK - (NECK - hem) * (body.girth / 1.05) ** 0.7
+        return CROTCH - (CROTCH - hem) * (body.girth / 1.04) ** 0.6
+    return NECK - (NECK - hem) * (body.girth / 1.04) ** 0.7
 
 
 def _dip(style: Style, hem: float, rng: np.random.Generator) -> float:
@@ -99,7 +99,7 @@ def _dip(style: Style, hem: float, rng: np.random.Generator) -> float:
         return rng.uniform(0.04, 0.11) * (rng.random() < 0.65)
     if style.get("hem", "level") == "level":
         return 0.0
-    dip = min(rng.uniform(0.16, 0.3) * (WAIST - hem), 0.8 * (CROTCH + 0.05 - hem), 0.16)
+    dip = min(rng.uniform(0.13, 0.3) * (WAIST - hem), 0.8 * (CROTCH + 0.05 - hem), 0.16)
     return dip * (0.65 if style["cut"] == "fitted" else 1)
 
 
@@ -125,7 +125,7 @@ def _trunk(style: Style, body: Body, top: float, hem: float, rng: np.random.Gene
     radii = _fall(eased, min(top, BUST + 0.04), inward)
     waist = min(top, WAIST + rng.uniform(-0.02, 0.05))
     if kind in ("dress", "jumpsuit", "coat") and is_roomy and cut != "a-line" and rng.random() < 0.35:
-        radii += rng.uniform(0.5, 0.9) * bump(LEVELS, waist, 0.045) * (snug - radii)  # A belt.
+        radii += rng.uniform(0.4, 0.8) * bump(LEVELS, waist, 0.05) * (snug - radii)  # A belt.
     if kind in ("top", "jacket") and is_roomy and rng.random() < 0.25:
         radii += 0.5 * ramp(LEVELS, hem + 0.09, hem + 0.02) * (snug - radii)  # A ribbed hem.
 
@@ -135,18 +135,18 @@ def _trunk(style: Style, body: Body, top: float, hem: float, rng: np.random.Gene
     elif cut in _FLARES and kind not in LEGGED:
         flare = rng.uniform(*_FLARES[cut]) * (1 - 0.2 * (cut == "flared") * (hem < 0.35))
         hang, hips = waist - 0.02, _fall(radii, waist, 0)
-        drop = smooth_max(waist - rng.uniform(0.04, 0.13) - LEVELS, 0.0, 0.08)
+        drop = smooth_max(waist - rng.uniform(0.04, 0.12 if cut == "flared" else 0.17) - LEVELS, 0.0, 0.1)
         # From a cone to a bell, which does most of its widening near the top.
-        length, bell = float(at_height(drop, hem)), rng.triangular(0.05, 0.6, 1.6)
+        length, bell = float(at_height(drop, hem)), rng.triangular(0.05, 0.1, 1.5)
         spread = flare * length * np.tanh(bell * drop / length) / np.tanh(bell)
-        depth = rng.uniform(0.4, 1.05)
-        radii = np.where(waist > LEVELS, hips, radii) + np.outer([1, depth, depth], spread)
+        front, back = rng.uniform(0.2, 1.0) * (1 - 0.25 * rng.random(2)) + 0.2 * (cut == "flared")
+        radii = np.where(waist > LEVELS, hips, radii) + np.outer([1, front, back], spread)
         squareness = squareness + (2.05 - squareness) * ramp(spread, 0, 0.08)
     elif cut == "straight" and kind not in LEGGED:
-        radii += rng.uniform(0, 0.035) * np.maximum(HIP - LEVELS, 0)
+        radii += rng.uniform(0, 0.025) * np.maximum(HIP - LEVELS, 0)
     radii += ramp(LEVELS, SHOULDER - 0.04, SHOULDER - 0.1) * (soften(radii, 0.018) - radii)
     if style.get("sleeves") == "sleeveless":  # The shoulders may stand out past the body's.
-        radii[0] += rng.triangular(0, 0.015, 0.065) * ramp(LEVELS, 1.12, 1.35) * ramp(LEVELS, NECK, SHOULDER)
+        radii[0] += rng.triangular(0, 0.03, 0.07) * ramp(LEVELS, 1.12, 1.35) * ramp(LEVELS, NECK, SHOULDER)
     return Loft(radii, squareness, body.trunk.offset), hang
 
 
