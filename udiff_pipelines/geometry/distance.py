@@ -9,7 +9,6 @@ import numba
 import numpy as np
 import trimesh
 from numba import float32
-from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import ArrayLike
 
 from udiff_pipelines.geometry.threads import thread_map
@@ -20,6 +19,7 @@ MAX_COORDINATE = 0.75
 
 _SIDE = 4
 _CHILDREN = _SIDE**3
+_RIVALS = 2**12
 _CELLS = np.indices((_SIDE,) * 3).reshape(3, _CHILDREN)
 
 # The columns of a triangle's row. Its frame has the longest edge on the first axis and the apex on the second, so it is
@@ -164,6 +164,23 @@ def _triangle_rows(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
 
 
 @_inline
+def _four(triangles: np.ndarray, face: int, column: int) -> tuple[float, ...]:
+    return (
+        triangles[face, column],
+        triangles[face, column + 1],
+        triangles[face, column + 2],
+        triangles[face, column + 3],
+    )
+
+
+@_inline
+def _row(triangles: np.ndarray, face: int) -> tuple[float, ...]:
+    """As a tuple, a row stays in registers while the points go by."""
+    axes = _four(triangles, face, _ALONG) + _four(triangles, face, _UP) + _four(triangles, face, _NORMAL)
+    return axes + _four(triangles, face, _LEFT) + _four(triangles, face, _RIGHT) + (triangles[face, _HEIGHT],)
+
+
+@_inline
 def _coordinate(row: tuple[float, ...], axis: int, x: float, y: float, z: float) -> float:
     return row[axis] * x + row[axis + 1] * y + row[axis + 2] * z + row[axis + 3]
 
@@ -207,6 +224,31 @@ def _child_centres(corner: Vector, child_size: int, spacing: float) -> np.ndarra
     return centres
 
 
+@_inline
+def _bits(value: float) -> np.int32:
+    """Positive floats sort as their bits do, and a running minimum of integers compiles to faster code."""
+    return np.float32(value).view(np.int32)
+
+
+@_inline
+def _nearest_offsets(triangles: np.ndarray, candidates: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """(4, 64): the offset to each centre from about the nearest candidate, and its square. Any would be safe."""
+    stride = len(candidates) // _RIVALS + 1
+    keys = np.full(_CHILDREN, 2**31 - 1, dtype=np.int32)  # the squared distance's high bits, then the rival's number
+    for rival in range((len(candidates) - 1) // stride + 1):
+        row = _row(triangles, candidates[rival * stride])
+        for child in range(_CHILDREN):
+            offset = _local_offset(row, centres[0, child], centres[1, child], centres[2, child])
+            keys[child] = min(keys[child], np.int32(_bits(_dot(offset, offset)) & -_RIVALS | rival))
+    nearest = np.empty((4, _CHILDREN), dtype=np.float32)
+    for child in range(_CHILDREN):
+        row = _row(triangles, candidates[keys[child] % _RIVALS * stride])
+        offset = _offset(row, centres[0, child], centres[1, child], centres[2, child])
+        nearest[0, child], nearest[1, child], nearest[2, child] = offset
+        nearest[3, child] = _dot(offset, offset)
+    return nearest
+
+
 @_kernel
 def _needed_by_children(
     triangles: np.ndarray, candidates: np.ndarray, corner: Vector, child_size: int, spacing: float, reach: float
@@ -218,22 +260,13 @@ def _needed_by_children(
     less a slack for its nearest point sliding over it.
     """
     centres = _child_centres(corner, child_size, spacing)
-    nearest = np.full((4, _CHILDREN), 1e9, dtype=np.float32)  # b and |b|^2
-    for candidate in candidates:
-        row = to_fixed_tuple(triangles[candidate], _COLUMNS)
-        for child in range(_CHILDREN):
-            offset = _offset(row, centres[0, child], centres[1, child], centres[2, child])
-            squared = _dot(offset, offset)
-            if squared < nearest[3, child]:
-                nearest[0, child], nearest[1, child], nearest[2, child] = offset
-                nearest[3, child] = squared
-
+    nearest = _nearest_offsets(triangles, candidates, centres)
     half_width = float32((child_size - 1) / 2 * spacing)
     radius = float32(np.sqrt(3) * half_width)
     rounding = float32(2e-6)
     needed = np.empty((len(candidates), _CHILDREN), dtype=np.bool_)
     for index in range(len(candidates)):
-        row = to_fixed_tuple(triangles[candidates[index]], _COLUMNS)
+        row = _row(triangles, candidates[index])
         slide = min(row[_LEFT] + row[_RIGHT], radius)
         slack = slide * (radius + radius - slide) + rounding * radius
         for child in range(_CHILDREN):
@@ -278,13 +311,13 @@ def _fill_leaves(
             corner[2] + _SIDE * _CELLS[2, leaf],
         )
         nodes = _child_centres((i, j, k), 1, spacing)
-        squared = np.full(_CHILDREN, 1e9, dtype=np.float32)
+        least = np.full(_CHILDREN, 2**31 - 1, dtype=np.int32)
         for candidate in inherited:
-            row = to_fixed_tuple(triangles[candidate], _COLUMNS)
+            row = _row(triangles, candidate)
             for node in range(_CHILDREN):
                 offset = _local_offset(row, nodes[0, node], nodes[1, node], nodes[2, node])
-                squared[node] = min(squared[node], _dot(offset, offset))
+                least[node] = min(least[node], _bits(_dot(offset, offset)))
         for node in range(_CHILDREN):
             x, y, z = i + _CELLS[0, node], j + _CELLS[1, node], k + _CELLS[2, node]
             if max(x, y, z) < len(field):
-                field[x, y, z] = min(np.sqrt(squared[node]), reach)
+                field[x, y, z] = min(np.sqrt(np.int32(least[node]).view(np.float32)), reach)
