@@ -12,6 +12,7 @@ from udiff_pipelines.geometry.remesh.rings import (
     detach,
     edge_faces,
     following,
+    is_bend,
     is_seam,
     others,
     position,
@@ -101,6 +102,8 @@ def _collapse_error(vertices: Records, corners: Records, gone: int, kept: int) -
     if vertices[gone].kind == ON_SEAM:
         before, after, _ = along_seam(vertices, corners, gone)
         if (kept != before and kept != after) or is_seam(vertices, corners, before, after):
+            return math.inf
+        if is_bend(vertices, corners, gone) and vertices[kept].kind == ON_SEAM and not is_bend(vertices, corners, kept):
             return math.inf
         error = squared_distance(old, nearest_on_segment(old, position(vertices, before), position(vertices, after)))
     corner = vertices[gone].first

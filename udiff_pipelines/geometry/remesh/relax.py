@@ -11,6 +11,7 @@ from udiff_pipelines.geometry.remesh.rings import (
     along_seam,
     build,
     classify,
+    is_bend,
     others,
     position,
     to_arrays,
@@ -29,7 +30,6 @@ from udiff_pipelines.geometry.remesh.vectors import (
     step,
 )
 
-_CORNER = 0.75  # a seam that turns by an angle with a smaller cosine has a corner, which stays
 _CREASE = 0.85  # a ring's normals sum to less than this share of their lengths on a crease, which stays
 
 
@@ -53,12 +53,13 @@ def relax_vertices(vertices: Records, corners: Records, guide: Records, guide_co
             continue
         if vertex.kind == FREE:
             shift, layer = _shift_on_surface(vertices, corners, index), 0
-        elif vertex.kind == ON_SEAM:
+        elif vertex.kind == ON_SEAM and not is_bend(vertices, corners, index):
             shift, layer = _shift_on_seam(vertices, corners, index), len(guide) // 2
         else:
             continue
         new, home = _project(guide, guide_corners, step(old, shift, 1.0), vertex.home + layer)
-        if squared_distance(old, new) < 1 and not _folds(vertices, corners, index, new):
+        on_tip = squared_distance(new, position(guide, home)) < 1e-10  # where other vertices would land too
+        if not on_tip and squared_distance(old, new) < 1 and not _folds(vertices, corners, index, new):
             vertex.x, vertex.y, vertex.z = new
             vertex.home = home - layer
 
@@ -87,8 +88,6 @@ def _shift_on_seam(vertices: Records, corners: Records, vertex: int) -> Vector:
     centre = position(vertices, vertex)
     back, ahead = minus(position(vertices, before), centre), minus(position(vertices, after), centre)
     behind, in_front = math.sqrt(dot(back, back)), math.sqrt(dot(ahead, ahead))
-    if -dot(back, ahead) <= _CORNER * behind * in_front:
-        return 0.0, 0.0, 0.0
     return step(
         (0.0, 0.0, 0.0), ahead if in_front > behind else back, abs(in_front - behind) / (2 * max(in_front, behind))
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from udiff_pipelines.geometry.remesh.vectors import Vector, helper, kernel
+from udiff_pipelines.geometry.remesh.vectors import Vector, dot, helper, kernel, minus
 
 # `first` starts the ring, `degree` counts it, `home` is a nearby vertex of the input, and `mark` is scratch space.
 VERTEX = np.dtype(
@@ -18,6 +18,8 @@ CORNER = np.dtype([("vertex", "i8"), ("next", "i8")])
 
 # A vertex is on no seam, on one that passes through, or where seams end or meet.
 FREE, ON_SEAM, PINNED = 0, 1, 2
+
+_BEND = 0.75  # the cosine of the turn past which a seam has a bend
 
 Records = Any
 
@@ -129,3 +131,12 @@ def along_seam(vertices: Records, corners: Records, vertex: int) -> tuple[int, i
                 before, after = other, before
         corner = corners[corner].next
     return before, after, more
+
+
+@helper
+def is_bend(vertices: Records, corners: Records, vertex: int) -> bool:
+    """Whether the seam through a vertex turns sharply there, as at the point of a collar."""
+    before, after, _ = along_seam(vertices, corners, vertex)
+    centre = position(vertices, vertex)
+    back, ahead = minus(position(vertices, before), centre), minus(position(vertices, after), centre)
+    return -dot(back, ahead) <= _BEND * np.sqrt(dot(back, back) * dot(ahead, ahead))
