@@ -20,8 +20,8 @@ from udiff_pipelines.geometry.preview import render_preview
 
 DEFAULT_CAPTIONER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
-_QUESTION = "Describe this {} in one short sentence."
-_ANSWER = "This is"
+_QUESTION = "Describe the shape and style of this {} in one sentence."
+_ANSWER = "A 3D model of"  # the reply is begun for the model, so that it goes straight to the object
 _MAX_TOKENS = 30
 _CLOUD_RESOLUTION = 128
 
@@ -88,6 +88,7 @@ def tidy_caption(text: str, coloured: bool) -> str:
     text = re.sub(r"(?i)\b(an? )?(3d|three-dimensional)[ -]?(model|render\w*|image|illustration)? of ", "", text)
     text = re.sub(r"(?i)^an? (\w+ ){0,3}(image|picture|photo\w*|render\w*|drawing) of ", "", text)
     text = re.sub(r"(?i),? (\w+ed |set )?(on|against|in|with) (an?|the) (\w+,? ){0,2}background\b.*", "", text)
+    text = re.sub(r" (is|are) (shown|displayed|depicted)\b", "", text)
     if not coloured:
         grey = r"(?:(?:light|dark)[ -])?(?:gr[ae]y|white|black|silver|metallic)(?:[ -]colou?r(?:ed)?)?"
         text = re.sub(rf"(?i)\b{grey}(?:(?:,| and|, and) {grey})*,? (?=\w)", "", text)
