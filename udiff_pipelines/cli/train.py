@@ -34,11 +34,13 @@ def train(
     if max_train_steps is not None:
         config = config.capped(max_train_steps)
 
+    import torch
     from accelerate import Accelerator
 
     from ..pipelines.storage import create_repo, upload
     from ..training.run import train
 
+    torch.backends.cudnn.benchmark = True
     accelerator = Accelerator(mixed_precision=mixed_precision, log_with=report_to, project_dir=output_dir / "training")
     if len(accelerator.log_with) < len(report_to or ()):
         raise ValueError(f"A tracker is not installed: {', '.join(report_to or ())}.")

@@ -76,10 +76,12 @@ class StoredPipeline(DiffusionPipeline):
             for path in Path(draft).rglob("*.json"):  # Where it was loaded from is nobody else's business.
                 config = {key: value for key, value in json.loads(path.read_bytes()).items() if key != "_name_or_path"}
                 path.write_text(json.dumps(config, indent=2) + "\n")
+            mode = Path(draft, CARD).stat().st_mode
             # Nothing is replaced until all is written, and the index goes last.
             for path in sorted(Path(draft).rglob("*.*"), key=lambda path: path.name == INDEX):
                 target = folder / path.relative_to(draft)
                 target.parent.mkdir(exist_ok=True)
+                path.chmod(mode)  # safetensors lets only the owner read its files.
                 path.replace(target)
         if push_to_hub:
             upload(folder, repo_id, **hub)

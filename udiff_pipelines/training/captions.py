@@ -17,7 +17,7 @@ MAX_PROTOTYPES = 768
 # How often a shape is shown with no condition, its category, the mean of its captions, or one caption.
 SHARES = {"nothing": 0.12, "category": 0.06, "prototype": 0.07, "caption": 0.75}
 # The most noise that a standardised caption gets. It stands in for words that training never sees.
-MAX_JITTER = 0.8
+MAX_JITTER = 1.0
 
 
 class Captions:

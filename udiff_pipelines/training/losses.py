@@ -3,6 +3,7 @@
 import torch
 from diffusers import SchedulerMixin
 from torch import nn
+from torch.nn.functional import grid_sample
 
 from ..models.unet import UDiFFUNet3DConditionModel
 from ..models.wavelet import WaveletUDFTransform
@@ -18,9 +19,34 @@ LEAST_SIGNAL = 0.1
 
 
 def wavelet_loss(wavelet: nn.Module, batch: Batch, noise: torch.Tensor, kind: str) -> torch.Tensor:
-    """Eq. 3: the error near the surface. The paper ignores the rest, which lets the filters ring there."""
+    """Eq. 3, the error near the surface, with two additions.
+
+    The paper ignores the far field, which lets the filters ring there. And most of its error only makes the valley
+    shallower, which no mesher minds, so the valley's sideways shift is counted as well.
+    """
     udf = batch["udf"]
-    return reduce(kind, (wavelet(udf) - udf) / NEAR, torch.where(udf < NEAR, 1.0, FAR_WEIGHT))
+    rebuilt = wavelet(udf)
+    error = reduce(kind, (rebuilt - udf) / NEAR, torch.where(udf < NEAR, 1.0, FAR_WEIGHT))
+    return error + torch.stack([_valley_shift(*pair) for pair in zip(rebuilt, udf, strict=True)]).mean()
+
+
+def _valley_shift(rebuilt: torch.Tensor, udf: torch.Tensor) -> torch.Tensor:
+    """The mean squared offset of a (1, R, R, R) field's valley, from parabolas across the true surface."""
+    cell = 1 / (udf.shape[-1] - 1)
+    nodes = ((udf[0] > cell) & (udf[0] < 2 * cell))[1:-1, 1:-1, 1:-1].nonzero()[::7] + 1
+
+    def at(nodes: torch.Tensor) -> torch.Tensor:
+        return udf[0][nodes.unbind(1)]
+
+    steps = torch.eye(3, dtype=nodes.dtype, device=nodes.device)
+    normals = torch.stack([at(nodes + step) - at(nodes - step) for step in steps], dim=1) / (2 * cell)
+    feet = nodes * cell - 0.5 - normals * at(nodes)[:, None]
+    # Where the gradient is short, two sheets share the node and its nearest point is unknown.
+    probes = torch.stack([feet - cell * normals, feet, feet + cell * normals])[:, normals.norm(dim=1) > 0.99]
+    if not probes.numel():
+        return rebuilt.new_zeros(())
+    before, on, after = grid_sample(rebuilt[None], 2 * probes.flip(-1)[None, None], align_corners=True)[0, 0, 0]
+    return ((after - before) / (after + before - 2 * on).mean()).square().mean()
 
 
 def generator_loss(
