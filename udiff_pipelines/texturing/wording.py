@@ -1,0 +1,95 @@
+"""What a prompt says outright about its look: the colours, prints and materials that it names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .colours import BASIC, MODIFIERS, NAMED, colour
+from .look import Look
+
+MAX_CHARACTERS = 2000  # The rest of a longer prompt is ignored, as it is by the encoder.
+
+GARMENTS = (
+    "dress|gown|frock|sundress|slip|cami|camisole|top|upper|blouse|shirt|tshirt|tee|polo|tank|singlet|tunic|sweater|"
+    "jumper|pullover|sweatshirt|hoodie|turtleneck|skirt|miniskirt|jumpsuit|romper|playsuit|onesie|overalls|catsuit|"
+    "trousers|pants|pant|slacks|chinos|joggers|sweatpants|culottes|capris|shorts|leggings|tights|jacket|blazer|"
+    "cardigan|vest|waistcoat|coat|overcoat|parka|robe|poncho|cape|cloak|suit|outfit|garment|clothing|apron|hat|sock"
+)
+CUTS = (
+    "sleeveless|strapless|strappy|long|short|mini|midi|maxi|cropped|crop|fitted|tight|slim|skinny|loose|baggy|wide|"
+    "oversized|straight|flared|pleated|pencil|bodycon|sheath|shift|skater|tube|wrap|open|asymmetric|high|low"
+)
+# Words that say nothing about the look. A prompt made only of these and of colours needs no encoder.
+_SILENT = re.compile(
+    rf"\b({GARMENTS}|{CUTS}|sleeved?|sleeves|straps?|spaghetti|thin|necks?|neckline|necked|collar|crew|scoop|square|"
+    r"round|hem|knee|ankle|floor|calf|elbow|length|legs?|line|fit|cut|waist|waisted|half|full|very|cotton|fabric|cloth|"
+    r"colou?r|colou?red|style|print|printed|pattern|patterned|pair|piece|one|an?|the|of|in|on|with|and|for|t|v|s)(e?s)?\b"
+)
+_COLOUR = re.compile(
+    rf"(?<![\w#])(?:({'|'.join(MODIFIERS)}) )?(#[0-9a-f]{{6}}|{'|'.join(sorted(NAMED, key=len, reverse=True))})"
+    rf"(?: (?!black|white)(?:{'|'.join(BASIC)})(?! (?:and|,)))?\b"
+)
+_DENIAL = re.compile(r"\b(?:no|not|non|without)(?: any| an?)? (?:polka |animal )?\w+(?: (?:or|nor) \w+)*")
+# Colours that lead up to one of these belong to the figures or the parts, and not to the ground.
+_FIGURES = re.compile(r"( (and|,|@))*( (?!on\b|with\b|in\b)[a-z]+){0,1}? (?P<noun>[a-z]+s|trim|collar|piping|hem)\b")
+_NOT_FIGURES = re.compile(rf"({GARMENTS}|jeans|dungarees|sequins)(e?s)?")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A prompt, taken apart.
+
+    Attributes:
+        text: The prompt in lower case, without accents, punctuation, or what it denies ("no stripes").
+        grounds: Colours named for the whole garment.
+        figures: Colours named for what is on it, as in "with white dots".
+        parts: The nouns that those colours describe.
+    """
+
+    text: str = ""
+    grounds: list[np.ndarray] = field(default_factory=list)
+    figures: list[np.ndarray] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)
+    denies: bool = False
+
+    def named(self, looks: Sequence[Look]) -> Look | None:
+        """The first of these looks that the prompt asks for by name."""
+        text = _COLOUR.sub(lambda match: "@" if " " in match[2] or match[1] else match[0], self.text)
+        return next((look for look in looks if look.names and re.search(rf"\b({look.names})\b", text)), None)
+
+    def says_more(self, *known: Look | None) -> bool:
+        """Whether any word is left over that is not a colour, a garment's kind or cut, or the name of a known look."""
+        text = _COLOUR.sub("", self.text)
+        for look in filter(None, known):
+            text = re.sub(rf"\b({look.names})\b", "", text)
+        return bool(re.search(r"[^\W\d]", _SILENT.sub("", text)))
+
+    @property
+    def names_a_garment(self) -> bool:
+        return bool(re.search(rf"\b({GARMENTS})(e?s)?\b", self.text))
+
+
+def read_prompt(prompt: str) -> Wording:
+    """Find a prompt's colours, and what each belongs to."""
+    letters = unicodedata.normalize("NFKD", prompt[:MAX_CHARACTERS].casefold()).replace("&", " and ")
+    words = re.findall(r"#[0-9a-f]{6}\b|[^\W_]+|[,/]", "".join(c for c in letters if not unicodedata.combining(c)))
+    text, denials = _DENIAL.subn("", " ".join(words).replace("/", ","))
+    wording = Wording(text, denies=denials > 0 and "no sleeve" not in prompt.casefold())
+    for match in _COLOUR.finditer(text):
+        shades = [colour(match[2], match[1])]
+        second = match[0].split()[-1]
+        if match[2] in BASIC and second != match[2]:  # "red blue" is two colours, where "navy blue" is one.
+            shades.append(colour(second))
+        following = _FIGURES.match(_COLOUR.sub("@", text[match.end() :]))
+        is_figure = following is not None and not any(map(_NOT_FIGURES.fullmatch, following[0].split()))
+        if following and is_figure:
+            wording.figures.extend(shades)
+            wording.parts.append(following["noun"])
+        elif text[: match.start()].endswith((" on ", " on a ")):
+            wording.grounds[:0] = shades
+        else:
+            wording.grounds.extend(shades)
+    return wording
