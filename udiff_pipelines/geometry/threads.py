@@ -26,11 +26,16 @@ def thread_count() -> int:
     return min(core_count(), numba.config.NUMBA_NUM_THREADS)
 
 
+def mark_as_worker(*_: object) -> None:
+    """Keep kernels that this thread calls on this thread. It is the initialiser for any pool that fills the cores."""
+    _this_thread.is_worker = True
+
+
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`[function(item) for item in items]`, shared among `thread_count()` threads."""
     items = list(items)
     workers = min(thread_count(), len(items))
     if workers <= 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(workers, initializer=setattr, initargs=(_this_thread, "is_worker", True)) as pool:
+    with ThreadPoolExecutor(workers, initializer=mark_as_worker) as pool:
         return list(pool.map(function, items))

@@ -10,6 +10,7 @@ import torch
 from accelerate import Accelerator
 from safetensors import safe_open
 from safetensors.torch import save, save_file
+from torch.utils.data import DataLoader, Dataset
 from tqdm.auto import tqdm
 
 from ..atomic import atomic_path
@@ -17,16 +18,16 @@ from ..data.dataset import PreparedData, Record, Shape
 from ..geometry.frame import to_unit_frame
 from ..geometry.sampling import surface_points
 from ..geometry.splat import SURFACE_POINTS
-from ..geometry.threads import thread_count, thread_map
+from ..geometry.threads import mark_as_worker, thread_count
 from ..models.codec import UDFCodec
 from .embeddings import digest
 
-SHAPES_PER_ROUND = 16 * thread_count()
+SHAPES_PER_WORKER = 16
 STRETCH = np.array([0.10, 0.0, 0.18])
 RIPPLE = 0.01
 
 
-class Coefficients:
+class Coefficients(Dataset):
     """One file a shape: `fine` of the shape itself, and `coarse` and surface `points` of each of its variants."""
 
     def __init__(self, data: PreparedData, codec: UDFCodec, variants: int) -> None:
@@ -43,18 +44,17 @@ class Coefficients:
         """Encode the shapes that the cache lacks, shared among all processes and cores."""
         share = records[accelerator.process_index :: accelerator.num_processes]
         missing = [record.id for record in share if not (self.folder / f"{record.id}.safetensors").exists()]
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # Each core takes whole shapes.
-        try:
-            with tqdm(total=len(missing), desc="Encoding shapes", disable=not missing) as progress:
-                for start in range(0, len(missing), SHAPES_PER_ROUND):
-                    progress.update(len(thread_map(self._write, missing[start : start + SHAPES_PER_ROUND])))
-        finally:
-            torch.set_num_threads(threads)
+        workers = min(thread_count() // accelerator.num_processes, len(missing) // SHAPES_PER_WORKER)
+        jobs = DataLoader(
+            self, None, sampler=missing, num_workers=workers, worker_init_fn=mark_as_worker, in_order=not workers
+        )
+        for _ in tqdm(jobs, desc="Encoding shapes", disable=not (missing and accelerator.is_main_process)):
+            pass
         accelerator.wait_for_everyone()
 
     @torch.no_grad()
-    def _write(self, id: str) -> None:
+    def __getitem__(self, id: str) -> str:
+        """Write one shape's file. As a `Dataset`, the cache can be filled by a `DataLoader`'s workers."""
         original, rng = self.data.load(id), np.random.default_rng(zlib.crc32(id.encode()))
         tensors = {}
         for variant in range(self.variants):
@@ -65,6 +65,7 @@ class Coefficients:
             tensors.setdefault("fine/0", fine[0])
         with atomic_path(self.folder / f"{id}.safetensors") as draft:
             save_file({name: tensor.half().contiguous() for name, tensor in tensors.items()}, draft)
+        return id
 
 
 def vary(shape: Shape, mirror: bool, rng: np.random.Generator) -> Shape:

@@ -15,7 +15,7 @@ from torch import nn
 from torch.utils.data import DataLoader, default_collate
 from tqdm.auto import tqdm
 
-from ..geometry.threads import thread_count
+from ..geometry.threads import mark_as_worker, thread_count
 from .config import StageConfig, TrainingConfig
 from .examples import Stream
 from .losses import Batch
@@ -147,7 +147,13 @@ class Trainer:
         spare_cores = 0 if accelerator.device.type == "cpu" else thread_count() // accelerator.num_processes - 1
         workers = max(0, min(MAX_WORKERS, spare_cores))
         pinned = accelerator.device.type == "cuda"
-        yield from DataLoader(self.stage.train, batch_sampler=positions, num_workers=workers, pin_memory=pinned)
+        yield from DataLoader(
+            self.stage.train,
+            batch_sampler=positions,
+            num_workers=workers,
+            pin_memory=pinned,
+            worker_init_fn=mark_as_worker,
+        )
 
     def _noise(self, count: int, number: int) -> torch.Tensor:
         seed = int(np.random.SeedSequence([self.config.seed, number]).generate_state(1)[0])
