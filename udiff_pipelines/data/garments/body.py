@@ -53,16 +53,19 @@ class Body:
 
 def random_body(rng: np.random.Generator, chance_of_man: float) -> Body:
     manliness = rng.uniform(0.7, 1.1) if rng.random() < chance_of_man else rng.uniform(-0.1, 0.35)
-    girth, roundness = rng.triangular(0.88, 1.02, 1.22), rng.triangular(0.82, 1.1, 1.24)
+    girth, roundness = rng.triangular(0.88, 1.02, 1.22), rng.triangular(0.8, 1.06, 1.22)
     shape = _tabulate(_WOMAN + manliness * (_MAN - _WOMAN), 0.011)
     radii = shape[:3] * (1 + (girth - 1) * (1 - 0.6 * ramp(LEVELS, BUST, NECK)))
     radii[1:] *= 1 + (roundness - 1) * ramp(LEVELS, NECK, BUST)
     radii *= 1 + (rng.uniform(-0.04, 0.06) + 0.3 * (girth - 1)) * bump(LEVELS, WAIST, 0.1)
-    hips = 1 + rng.uniform(-0.07, 0.04) * ramp(LEVELS, WAIST, HIP)
+    hips = 1 + rng.uniform(-0.05, 0.05) * ramp(LEVELS, WAIST, HIP)
     radii *= hips
     radii[1] += rng.uniform(-0.012, 0.02) * max(1 - manliness, 0) * bump(LEVELS, BUST, 0.05)
     radii[2] += rng.uniform(-0.012, 0.014) * bump(LEVELS, HIP, 0.08)
-    posture = np.outer([0, 1, -1], rng.uniform(-0.015, 0.035) * bump(LEVELS, WAIST, 0.24))
+    radii[0] *= 1 + rng.uniform(-0.1, 0.03) * bump(LEVELS, SHOULDER - 0.04, 0.14)
+    # The hips stand ahead of the neck and the feet, and the back is more or less hollow.
+    sway = rng.uniform(-0.005, 0.035) * soften(np.interp(LEVELS, [0.1, HIP, NECK], [0.3, 1, 0]), 0.06)
+    posture = np.outer([0, 1, -1], sway + rng.uniform(-0.012, 0.022) * bump(LEVELS, WAIST, 0.2))
 
     leg_radii = _tabulate(_LEG, 0.03) * girth * hips * (1 - 0.05 * manliness)
     leg_radii[1:] *= roundness**0.7
@@ -70,7 +73,7 @@ def random_body(rng: np.random.Generator, chance_of_man: float) -> Body:
     stance = rng.triangular(-0.03, 0.02, 0.18) * np.maximum(CROTCH - LEVELS, 0)
     return Body(
         trunk=Loft(radii + posture, shape[3], np.zeros_like(LEVELS)),
-        leg=Loft(leg_radii, np.full_like(LEVELS, 2.1), hip_joint + stance),
+        leg=Loft(leg_radii + posture, np.full_like(LEVELS, 2.1), hip_joint + stance),
         girth=girth,
         shoulder=float(np.interp(SHOULDER - 0.02, LEVELS, radii[0])),
         scale=rng.uniform(0.96, 1.04) * (1 + 0.07 * manliness) / girth**0.4,

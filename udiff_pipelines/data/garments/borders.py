@@ -35,8 +35,8 @@ def draw_cuts(style: Style, body: Body, pattern: Pattern, rng: np.random.Generat
         return [*cuts, *_straps(pattern, rng)]
 
     widths, depths, power = _NECKLINES[style.get("neckline", "crew").replace("high", "crew")]
-    strap = max(0.035, 1.15 * STRAP_WIDTH * pattern.size)
-    neck = min(rng.uniform(*widths) * body.shoulder / 0.185, body.shoulder - strap - 0.035)
+    strap = max(0.045, 1.35 * STRAP_WIDTH * pattern.size) * (sleeves == "sleeveless")
+    neck = min(rng.uniform(*widths) * body.shoulder / 0.18, body.shoulder - max(strap, 0.035) - 0.025)
     if pattern.top > NECK:
         cuts.append(lambda x, y, z: y - pattern.top + 0.25 * (z + 0.02))
     else:
@@ -59,7 +59,10 @@ def _hem(style: Style, pattern: Pattern, rng: np.random.Generator) -> Cut:
     if shape == "high-low":
         waves = [(1, depth, 0.0), (2, rng.uniform(0, 0.35) * depth, 0.0)]
     elif shape == "uneven":
-        slanted, long_sides = [(1, 0.85 * depth, rng.uniform(0.5, 1.5) * np.pi)], [(2, 0.8 * depth, 0.0)]
+        slanted, long_sides = (
+            [(1, 0.85 * depth, rng.uniform(0.5, 1.5) * np.pi)],
+            [(2, 0.8 * depth, 0.0), (4, -0.2 * depth, 0.0)],
+        )
         handkerchief = [(int(rng.choice([4, 4, 6])), 0.45 * depth, rng.choice([0, np.pi]))]
         short_sides = [(2, -0.5 * depth, 0.0)]
         waves += (slanted, long_sides, short_sides, handkerchief)[rng.choice(4, p=[0.22, 0.33, 0.15, 0.3])]

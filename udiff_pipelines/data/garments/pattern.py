@@ -1,6 +1,7 @@
 """From a style and a body to the hull that the cloth starts on, and the lining that it may not sink through."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,16 +17,16 @@ FROM_WAIST = ("trousers", "shorts", "leggings", "skirt")
 
 # The range of the hem's height, by length. A "kind:length" key wins.
 _HEMS = {
-    "cropped": (1.03, 1.14), "hip": (0.87, 0.99), "thigh": (0.75, 0.82),
-    "mini": (0.59, 0.72), "knee": (0.44, 0.53), "midi": (0.26, 0.35), "maxi": (0.04, 0.14),
+    "cropped": (1.035, 1.12), "hip": (0.87, 0.97), "thigh": (0.755, 0.805),
+    "mini": (0.59, 0.68), "knee": (0.43, 0.50), "midi": (0.26, 0.33), "maxi": (0.04, 0.13),
     "short": (0.61, 0.71), "full": (0.04, 0.13),
-    "skirt:mini": (0.61, 0.74), "skirt:knee": (0.44, 0.55), "coat:thigh": (0.60, 0.68), "shorts:knee": (0.43, 0.53),
+    "skirt:mini": (0.61, 0.74), "skirt:knee": (0.44, 0.535), "coat:thigh": (0.60, 0.68), "shorts:knee": (0.43, 0.53),
     "trousers:cropped": (0.25, 0.37), "leggings:cropped": (0.25, 0.37), "poncho:hip": (0.76, 0.92),
 }  # fmt: skip
 # By cut: the ease round the trunk, and how fast cloth may follow the body inward as it falls, in metres a metre.
 _FITS = {"fitted": ((0.002, 0.010), (0.35, 0.9)), "loose": ((0.016, 0.036), (-0.05, 0.06))}
 # How fast a skirt widens as it falls.
-_FLARES = {"a-line": (0.09, 0.17), "flared": (0.27, 0.46), "pleated": (0.08, 0.24)}
+_FLARES = {"a-line": (0.1, 0.17), "flared": (0.27, 0.44), "pleated": (0.08, 0.24)}
 _SLEEVE_LENGTHS = {"short": (0.14, 0.21), "elbow": (0.3, 0.38), "long": (0.49, 0.57)}
 
 
@@ -50,13 +51,20 @@ class Pattern:
     size: float
 
 
+class _Fit(NamedTuple):
+    is_roomy: bool
+    ease: float
+    inward: float
+
+
 def draft_pattern(style: Style, body: Body, rng: np.random.Generator) -> Pattern:
     kind = style["kind"]
     top = _top(style, rng)
-    hem = _hem(style, body, top, rng)
+    fit = _fit(style, rng)
+    hem = _hem(style, body, top, fit.ease, rng)
     dip = _dip(style, hem, rng)
-    hem += 0.5 * max(dip - hem, 0)  # Keeps a train from reaching far through the floor.
-    trunk, hang = _poncho(body, rng) if kind == "poncho" else _trunk(style, body, top, hem, rng)
+    hem += 0.2 * max(dip - hem, 0)  # Keeps a train from reaching far through the floor.
+    trunk, hang = _poncho(body, rng) if kind == "poncho" else _trunk(style, body, fit, top, hem, rng)
     size = max(top - hem + dip, 2 * float(trunk.radii[0, (hem - dip < LEVELS) & (top > LEVELS)].max()))
     trunk = replace(trunk, radii=_widen(trunk.radii, 1.08 * CUFF_RADIUS * size))  # The neck is an opening too.
     sleeve = arm = leg = bare_leg = None
@@ -75,23 +83,24 @@ def draft_pattern(style: Style, body: Body, rng: np.random.Generator) -> Pattern
 
 def _top(style: Style, rng: np.random.Generator) -> float:
     if style["kind"] in FROM_WAIST:
-        return rng.uniform(0.99 if style["kind"] == "skirt" else 0.96, 1.09)
+        return rng.uniform(1.02 if style["kind"] == "skirt" else 0.97, 1.095)
     if style.get("sleeves") == "strapless":
         return rng.uniform(1.26, 1.29)
     stand_collar = style["kind"] in ("jacket", "coat", "poncho") and rng.random() < 0.4
     return rng.uniform(1.475, 1.51) if stand_collar or style.get("neckline") == "high" else NECK - 0.01
 
 
-def _hem(style: Style, body: Body, top: float, rng: np.random.Generator) -> float:
+def _hem(style: Style, body: Body, top: float, ease: float, rng: np.random.Generator) -> float:
+    """Size is lost in the unit frame, so a length must show in the proportions: wider garments are cut longer."""
     kind, length = style["kind"], style["length"]
     hem = rng.uniform(*_HEMS.get(f"{kind}:{length}", _HEMS[length]))
-    # Size is lost in the unit frame, so a length must show in the proportions: stouter bodies get longer cloth.
+    side, front, back = body.trunk.radii
+    radius = np.sqrt(side * (front + back) / 2)
     if kind == "skirt":
-        waist = float(at_height(body.trunk.radii.mean(axis=0), top))
-        return top - (1.04 - hem) * (waist / 0.128) ** 0.8
+        return top - (1.04 - hem) * (float(at_height(radius, top)) / 0.124) ** 0.9
     if kind in LEGGED:
         return CROTCH - (CROTCH - hem) * (body.girth / 1.04) ** 0.6
-    return NECK - (NECK - hem) * (body.girth / 1.04) ** 0.7
+    return NECK - (NECK - hem) * ((float(at_height(radius, BUST)) + 0.7 * ease) / 0.154) ** 0.85
 
 
 def _dip(style: Style, hem: float, rng: np.random.Generator) -> float:
@@ -99,8 +108,8 @@ def _dip(style: Style, hem: float, rng: np.random.Generator) -> float:
         return rng.uniform(0.04, 0.11) * (rng.random() < 0.65)
     if style.get("hem", "level") == "level":
         return 0.0
-    dip = min(rng.uniform(0.13, 0.3) * (WAIST - hem), 0.8 * (CROTCH + 0.05 - hem), 0.16)
-    return dip * (0.65 if style["cut"] == "fitted" else 1)
+    dip = min(rng.uniform(0.16, 0.34) * (WAIST - hem), 0.8 * (CROTCH + 0.08 - hem), 0.18)
+    return dip * (0.6 if style["cut"] == "fitted" else 1)
 
 
 def _fall(radii: np.ndarray, start: float, inward: float) -> np.ndarray:
@@ -111,14 +120,18 @@ def _fall(radii: np.ndarray, start: float, inward: float) -> np.ndarray:
     return fallen
 
 
-def _trunk(style: Style, body: Body, top: float, hem: float, rng: np.random.Generator) -> tuple[Loft, float]:
-    """The loft from the neck or waist down, and the height from which it hangs free."""
+def _fit(style: Style, rng: np.random.Generator) -> _Fit:
     kind, cut = style["kind"], style.get("cut", "fitted")
     is_roomy = cut in ("loose", "straight", "wide") or (cut == "a-line" and kind != "skirt" and rng.random() < 0.3)
     ease, inward = (rng.uniform(*span) for span in _FITS["loose" if is_roomy else "fitted"])
     if kind in ("dress", "skirt") or kind in LEGGED:
         ease, inward = ease * (0.65 if is_roomy else 1), max(inward, 0.0)
-    ease += 0.008 * (kind in ("jacket", "coat"))
+    return _Fit(is_roomy, ease + 0.008 * (kind in ("jacket", "coat")), inward)
+
+
+def _trunk(style: Style, body: Body, fit: _Fit, top: float, hem: float, rng: np.random.Generator) -> tuple[Loft, float]:
+    """The loft from the neck or waist down, and the height from which it hangs free."""
+    kind, cut, (is_roomy, ease, inward) = style["kind"], style.get("cut", "fitted"), fit
     snug = body.trunk.radii + 0.003
     held_at = min(top, NECK)
     eased = snug + ease * ramp(LEVELS, held_at, held_at - 0.1)
@@ -133,20 +146,21 @@ def _trunk(style: Style, body: Body, top: float, hem: float, rng: np.random.Gene
     if cut == "fitted" and kind in ("dress", "skirt"):
         radii = _fall(radii, HIP, rng.uniform(0.05, 0.11))
     elif cut in _FLARES and kind not in LEGGED:
-        flare = rng.uniform(*_FLARES[cut]) * (1 - 0.2 * (cut == "flared") * (hem < 0.35))
+        flare = rng.uniform(*_FLARES[cut])
         hang, hips = waist - 0.02, _fall(radii, waist, 0)
         drop = smooth_max(waist - rng.uniform(0.04, 0.12 if cut == "flared" else 0.17) - LEVELS, 0.0, 0.1)
-        # From a cone to a bell, which does most of its widening near the top.
-        length, bell = float(at_height(drop, hem)), rng.triangular(0.05, 0.1, 1.5)
-        spread = flare * length * np.tanh(bell * drop / length) / np.tanh(bell)
+        # From a bell, which does most of its widening near the top, through a cone, to a trumpet.
+        length, curve = float(at_height(drop, hem)), rng.triangular(-0.5, 0.4, 0.8)
+        fall = np.minimum(drop / length, 1.3)
+        spread = flare * length * (fall + curve * np.minimum(fall, 1) * (fall - 1))
         front, back = rng.uniform(0.2, 1.0) * (1 - 0.25 * rng.random(2)) + 0.2 * (cut == "flared")
         radii = np.where(waist > LEVELS, hips, radii) + np.outer([1, front, back], spread)
-        squareness = squareness + (2.05 - squareness) * ramp(spread, 0, 0.08)
+        squareness = squareness + (rng.uniform(1.7, 2.1) - squareness) * ramp(spread, 0, 0.07)
     elif cut == "straight" and kind not in LEGGED:
         radii += rng.uniform(0, 0.025) * np.maximum(HIP - LEVELS, 0)
     radii += ramp(LEVELS, SHOULDER - 0.04, SHOULDER - 0.1) * (soften(radii, 0.018) - radii)
     if style.get("sleeves") == "sleeveless":  # The shoulders may stand out past the body's.
-        radii[0] += rng.triangular(0, 0.03, 0.07) * ramp(LEVELS, 1.12, 1.35) * ramp(LEVELS, NECK, SHOULDER)
+        radii[0] += rng.triangular(0, 0.02, 0.08) * ramp(LEVELS, 1.12, 1.35) * ramp(LEVELS, NECK, SHOULDER)
     return Loft(radii, squareness, body.trunk.offset), hang
 
 
