@@ -236,6 +236,25 @@ def test_only_bare_shapes_are_captioned_and_only_once(folder):
     assert tidy_caption("a black and white moth.", coloured=True) == "a black and white moth"
 
 
+def test_a_model_from_transformers_writes_the_caption(folder, tmp_path):
+    import torch
+    import transformers
+
+    tiny = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "sail"])}
+    text = tiny | {"vocab_size": 6, "bos_token_id": 2, "sep_token_id": 3, "eos_token_id": 3}
+    config = transformers.BlipConfig(text_config=text, vision_config=tiny | {"image_size": 32})
+    model = transformers.BlipForConditionalGeneration(config)
+    with torch.no_grad():
+        model.text_decoder.get_output_embeddings().bias[5] = 100
+    model.save_pretrained(tmp_path / "blip")
+    images = transformers.BlipImageProcessorPil(size={"height": 32, "width": 32})
+    transformers.BlipProcessor(images, transformers.BertTokenizer(vocabulary)).save_pretrained(tmp_path / "blip")
+    folder.add("a.obj")
+    [caption] = folder.prepare(captioner=Captioner(str(tmp_path / "blip")))["a.obj"].texts
+    assert caption == "sail"
+
+
 def test_a_crash_costs_only_its_own_job():
     jobs = [("1",), ("__import__('os')._exit(1)",), ("3",), ("4",)]
     assert list(process_map(eval, jobs, 2, "crashed")) == [1, "crashed", 3, 4]

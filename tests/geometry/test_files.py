@@ -95,6 +95,7 @@ def test_ply_with_mixed_polygons(write, encoding, order):
         ("a.xyz", "//X,Y,Z\n2\n5648349.5,2,3\n4,5,6"),
         ("a.xyz", "5648349.5, 2, 3\r\n\r\n4, 5, 6\r\n"),
         ("a.xyz", "id;z;y;x\n1;3;2;5648349,5\n2;6;5;4\n"),
+        ("a.xyz", "# old Mac\r5648349.5 2 3\r4 5 6\r"),
         ("a.obj", "v 5648349.5 2 3\nv 4 5 6\n"),
     ],
 )
@@ -124,7 +125,8 @@ def test_truncated_file_is_refused(write, kind, share):
         ("a.obj", SQUARE + "f 1 2 3\nf 1 3", "truncated"),
         ("a.obj", SQUARE + "v 1 2\n", "vertex 5 is cut short"),
         ("a.obj", SQUARE + "v 1 nan 2\nf 1 2 5\n", "vertex 5 is not finite"),
-        ("a.xyz", "1 2\n1 2 3\n4 5 6\n7 8 x\n", "point 3"),
+        ("a.xyz", "x y z\nn/a 2 3\n4 5 6\n", "point 1"),
+        ("a.xyz", "1,2,3\n4,000.5,5,6\n", "point 2 has 4 columns"),
         ("a.glb", "version https://git-lfs.github.com/spec/v1", "LFS"),
         ("a.gltf", "[]", "malformed"),
         ("a.fbx", "x", "must end in"),

@@ -89,6 +89,7 @@ def tidy_caption(text: str, coloured: bool) -> str:
     text = re.sub(r"(?i)^an? (\w+ ){0,3}(image|picture|photo\w*|render\w*|drawing) of ", "", text)
     text = re.sub(r"(?i),? (\w+ed |set )?(on|against|in|with) (an?|the) (\w+,? ){0,2}background\b.*", "", text)
     text = re.sub(r" (is|are) (shown|displayed|depicted)\b", "", text)
+    text = re.sub(r"\b(\w+(?: \w+){0,3}?)(?:,? \1\b){2,}.*", r"\1", text)  # a small model can fall into a loop
     if not coloured:
         grey = r"(?:(?:light|dark)[ -])?(?:gr[ae]y|white|black|silver|metallic)(?:[ -]colou?r(?:ed)?)?"
         text = re.sub(rf"(?i)\b{grey}(?:(?:,| and|, and) {grey})*,? (?=\w)", "", text)

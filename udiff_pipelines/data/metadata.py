@@ -88,7 +88,7 @@ def _column_names(names: list[str]) -> list[str]:
 
 
 def _jsonl_rows(table: Path) -> Iterator[Row]:
-    for line, text in enumerate(io.StringIO(decode(table.read_bytes()), newline=None), start=1):
+    for line, text in enumerate(decode(table.read_bytes()).split("\n"), start=1):
         if not text.strip():
             continue
         try:

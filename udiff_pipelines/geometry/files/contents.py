@@ -1,5 +1,6 @@
 """What every reader returns, and the few things that they share."""
 
+import io
 import json
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -47,8 +48,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, -16 or -32 text. Other encodings differ only in comments and names."""
-    return data.decode(json.detect_encoding(data), errors="replace")
+    """UTF-8, -16 or -32 text, with any line endings. Other encodings differ only in comments and names."""
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace").read()
 
 
 def companion(path: Path, name: str) -> Path | None:

@@ -18,7 +18,7 @@ def read_obj(data: bytes, path: Path) -> Contents:
     names = {"": 0}
     library: dict[str, Material] = {}
     material = 0
-    for line in re.sub(r"\\\r?\n", " ", decode(data)).replace("\t", " ").splitlines():
+    for line in decode(data).replace("\\\n", " ").replace("\t", " ").split("\n"):
         keyword, _, rest = line.lstrip().partition(" ")
         if keyword == "v":
             positions.append(rest)

@@ -51,12 +51,23 @@ def read_xyz(data: bytes, path: Path) -> Contents:
     lines = _filled_lines(text.replace(",", "." if decimal_commas else " ").replace(";", " "))
     columns: Sequence[int] = range(3)
     for start, line in enumerate(lines[:_MAX_HEADER_LINES]):
-        if _has_numbers(line, columns):
+        if sum(_has_numbers(line, [column]) for column in columns) >= 2:  # a damaged first row is not a heading
+            _check_widths(lines[start:])
             return Contents(number_table(lines[start:], columns, "point"))
         names = line.lower().lstrip("/ ").split()
         if {"x", "y", "z"} <= set(names):
             columns = [names.index(axis) for axis in "xyz"]
     raise ValueError("it doesn't start with rows of x, y and z")
+
+
+def _check_widths(lines: list[str]) -> None:
+    """An empty cell or a thousands separator would shift the columns."""
+    width = len(lines[0].split())
+    for index, line in enumerate(lines):
+        if len(line.split()) != width:
+            raise ValueError(
+                f"point {index + 1:,} has {len(line.split())} columns, and the first {width}: {line[:80]!r}"
+            )
 
 
 def _filled_lines(text: str) -> list[str]:
