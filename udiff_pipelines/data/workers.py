@@ -1,5 +1,6 @@
 """Sharing files among a machine's cores, and among the ranks that accelerate launches."""
 
+import atexit
 import multiprocessing
 import os
 import signal
@@ -25,6 +26,7 @@ class Ranks:
 
             state = PartialState(cpu=True, timeout=timedelta(days=7))  # one rank may finish long before another
             self.index, self.count = state.process_index, state.num_processes
+            atexit.register(state.destroy_process_group)  # or its threads may abort the process as Python ends
         self.cores = max(core_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
     def share(self, items: Sequence[Result]) -> Sequence[Result]:
