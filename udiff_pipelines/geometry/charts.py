@@ -1,6 +1,7 @@
 """UV charts for any triangle mesh: patches that face one axis are projected along it, and packed into a square."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import trimesh
@@ -34,7 +35,8 @@ class Atlas:
         mesh: The mesh that was unwrapped.
         points: (V, 3) its vertices in the unit frame, with those that coincide joined.
         faces: (F, 3) its faces as indices into `points`, wound like their neighbours.
-        uv: (F, 3, 2) texture coordinates of the corners of `mesh.faces`.
+        is_flipped: (F,) which faces that has reversed.
+        uv: (F, 3, 2) texture coordinates of the corners of `faces`.
         texels: The layout, drawn with `faces`. Each chart runs on for one texel past its edge.
         nearest: (S, S) for every texel, the index of the nearest one among the N that are drawn.
         density: Texels to a unit of length.
@@ -43,10 +45,21 @@ class Atlas:
     mesh: trimesh.Trimesh
     points: np.ndarray
     faces: np.ndarray
+    is_flipped: np.ndarray
     uv: np.ndarray
     texels: Fragments
     nearest: np.ndarray
     density: float
+
+    @cached_property
+    def face_of(self) -> np.ndarray:
+        """(N,) the face of each drawn texel."""
+        return self.texels.face[self.texels.mask]
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        """(F, 3) unit normals, smoothed over small wrinkles."""
+        return trimesh.util.unitize(pooled(face_normals(self.points, self.faces), self.faces, 2))
 
     def at_texels(self, values: np.ndarray) -> np.ndarray:
         """(V, C) values at `points`, as (N, C) float32 values at the drawn texels."""
@@ -58,7 +71,8 @@ class Atlas:
 
     def textured(self, colours: np.ndarray, roughness: float = 0.9) -> trimesh.Trimesh:
         """The mesh, with its vertices split along seams, and a double-sided material of these (N, 3) uint8 colours."""
-        corners, uv = np.asarray(self.mesh.faces).ravel(), self.uv.reshape(-1, 2)
+        corners = np.asarray(self.mesh.faces).ravel()
+        uv = np.where(self.is_flipped[:, None, None], self.uv[:, ::-1], self.uv).reshape(-1, 2)
         texel_of = (uv * len(self.nearest)).astype(np.int64) @ [1, len(self.nearest)]
         _, first, faces = np.unique(corners * self.nearest.size + texel_of, return_index=True, return_inverse=True)
         image = self.image(colours)
@@ -110,8 +124,7 @@ def unwrap(mesh: trimesh.Trimesh, resolution: int = 1024) -> Atlas:
 
     nearest = np.empty((side, side), np.int32)
     _extend(placed, texels.face, texels.weights, nearest)
-    placed[is_flipped] = placed[is_flipped, ::-1]
-    return Atlas(mesh, points, faces, placed[..., :2] / [side, -side] + [0, 1], texels, nearest, density)
+    return Atlas(mesh, points, faces, is_flipped, placed[..., :2] / [side, -side] + [0, 1], texels, nearest, density)
 
 
 def face_normals(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
@@ -123,6 +136,13 @@ def face_normals(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
 def sum_at_vertices(values: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """For each vertex, the sum of the (F, ...) values of its faces."""
     return csr_array((np.ones(faces.size), faces.ravel(), np.arange(0, faces.size + 1, 3))).T @ values
+
+
+def pooled(values: np.ndarray, faces: np.ndarray, rings: int) -> np.ndarray:
+    """For each face, a weighted sum of the (F, ...) values of those within this many rings of it."""
+    for _ in range(rings):
+        values = sum_at_vertices(values, faces)[faces].sum(axis=1)
+    return values
 
 
 def _weld(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -159,9 +179,7 @@ def _to_flip(pairs: np.ndarray, agree: np.ndarray, count: int) -> np.ndarray:
 
 def _directions(normals: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(F,) which of +X, +Y, +Z, -X, -Y, -Z each face looks along. Faces follow their neighbours where they can."""
-    smooth = normals
-    for _ in range(4):
-        smooth = sum_at_vertices(smooth, faces)[faces].sum(axis=1)
+    smooth = pooled(normals, faces, 4)
     own, shared = np.hstack([normals, -normals]), np.hstack([smooth, -smooth])
     is_allowed = own >= _LEAST_COSINE * np.linalg.norm(normals, axis=1, keepdims=True)
     return np.where(is_allowed, shared, -np.inf).argmax(axis=1)

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 from scipy.special import ndtri
 
-from ..geometry.charts import Atlas, face_normals, sum_at_vertices
+from ..geometry.charts import Atlas
 from ..geometry.raster import sample_image
 from ..geometry.topology import directed_edges
 from . import kernels
@@ -131,12 +131,12 @@ class Canvas:
 
         Each is turned from upright by up to `tilt` radians, and is smaller than `radius` by up to the share `vary`.
         """
-        sites = self._sites_in_rows(spacing) if in_rows else self._strewn_sites(spacing)
+        sites = self._sites_in_rows(spacing) if in_rows else self._thinned(self._candidates(spacing), 0.85 * spacing)
         radii = radius * self.zoom * self.rng.uniform(1 - vary, 1, len(sites))
         side = int(np.clip(3 * radius * self.zoom * self.atlas.density, 8, 256))
         sheet = np.stack([_premultiplied(sprite, side) for sprite in sprites])
 
-        normals = self._normals[self.atlas.texels.face[self.atlas.texels.mask][sites]]
+        normals = self.atlas.normals[self.atlas.face_of[sites]]
         across = np.cross([1e-3, 1, 2e-3], normals)
         across /= np.linalg.norm(across, axis=1, keepdims=True) + 1e-30
         axes = (across + 1j * np.cross(normals, across)) * np.exp(1j * self.rng.uniform(-tilt, tilt, (len(sites), 1)))
@@ -160,25 +160,18 @@ class Canvas:
         ink = sample_image(_premultiplied(sprite, side), (self.points[at, :2] - [x, y]) / (2 * radius) + 0.5)
         self.pixels[at] = ink[:, :3] + self.pixels[at] * (1 - ink[:, 3:] / 255)
 
-    @cached_property
-    def _normals(self) -> np.ndarray:
-        """(F, 3) unit normals, smoothed over small wrinkles."""
-        faces = self.atlas.faces
-        normals = face_normals(self.atlas.points, faces)
-        for _ in range(2):
-            normals = sum_at_vertices(normals, faces)[faces].sum(axis=1)
-        return normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30)
-
-    def _strewn_sites(self, spacing: float) -> np.ndarray:
+    def _candidates(self, spacing: float) -> np.ndarray:
+        """Random texels, many more than there is room for."""
         count = 12 * len(self.points) / (spacing * self.zoom * self.atlas.density) ** 2
-        return self._thinned(self.rng.integers(len(self.points), size=int(min(count, 60_000)) + 1), 0.85 * spacing)
+        return self.rng.integers(len(self.points), size=int(min(count, 60_000)) + 1)
 
     def _sites_in_rows(self, spacing: float) -> np.ndarray:
         """The texels nearest to the nodes of a half-drop lattice along the grain."""
         lattice = self.grain @ (np.array([[1, -1], [1, 1]], np.float32) / (spacing * 2**0.5)) + self.rng.random()
         misses = np.abs(lattice - lattice.round()) @ np.ones(2, np.float32)
         near = np.flatnonzero(misses < 2 / (spacing * self.zoom * self.atlas.density))
-        return self._thinned(near[misses[near].argsort()], 0.6 * spacing)
+        fillers = self._candidates(spacing)  # For the gaps that open along seams.
+        return self._thinned(np.r_[near[misses[near].argsort()], fillers], 0.76 * spacing)
 
     def _thinned(self, candidates: np.ndarray, gap: float) -> np.ndarray:
         """Each of these texels in turn, unless one already taken is within `gap`."""

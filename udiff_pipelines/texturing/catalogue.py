@@ -58,7 +58,8 @@ PRINTS = (
          "#e8337c #f7902a #f7e03c #35bd6e #2a8fe0 #7b3fc0 / #f0508f #f9d949 #3cc6d8 #8452cc", "tie-dye|hippie", TONAL),
     Look("galaxy|nebula|cosmic", organic.galaxy, "#161a52 #54259a #1f6fc0 #c23f9a", "galaxy|outer space|universe",
          TONAL),
-    Look("flames?|flaming|fire", organic.flames, "black #d92b14 #f5851a #fbd935", "fire flames|hot rod|lava volcano"),
+    Look("flames?|flaming|fire(?! engine)", organic.flames, "black #d92b14 #f5851a #fbd935",
+         "fire flames|hot rod|lava volcano"),
     Look("marbled?", organic.marble, "white #6c7078 #b99a55 / #1d1e22 #d9d6cf gold", "marble stone", roughness=0.5),
     Look("swirls?|swirly|psychedelic", organic.swirls,
          "cream #e8a02a #d2571e #6e3418 / #f7d4e2 #ee5f9a #f58a33 #7a3aa5", "psychedelic|groovy 1970s", EVEN),
@@ -105,17 +106,19 @@ PRINTS = (
          "cream #1f6b45 #4f9a55 / #102c28 #3f9c62 #8cc46a", "palm leaves|jungle rainforest"),
     Look("ditsy", partial(strewn.floral, radius=0.016), "navy blush cream / cream coral periwinkle",
          "cottagecore prairie"),
-    Look("florals?|flower(s|y|ed)?|blossoms?|blooms?|popp(y|ies)|tulips?", strewn.floral,
+    Look("florals?|flower(s|y|ed)?|blossoms?|blooms?|popp(y|ies)|tulips", strewn.floral,
          "cream #e2607a #f2a65a #9a86cf / navy #f29ab0 cream #f0785f / black #e2485a #f5c6cf #f0b848 / "
          "#bcd6e6 white #ee8fa6", "floral|spring garden|bouquet"),
-    Look("leaf|leaves|leafy|botanical|foliage|vines?", strewn.leaves, "cream #3f7a4c #7fa36a / forest_green sage cream",
+    Look("leaf|leaves(?! the)|leafy|botanical|foliage|vines?", strewn.leaves,
+         "cream #3f7a4c #7fa36a / forest_green sage cream",
          "green leaves|forest woodland"),
     Look("hearts?", _tossed(motifs.heart, 0.021), "white red / baby_pink red / red white",
          "hearts|Valentine's Day love"),
     Look("moons?|celestial", strewn.night_sky, "midnight_blue gold", "moon and stars at night|wizard"),
     Look("stars?(?! wars| trek)|starry(?! night)", _tossed(motifs.star, 0.023), "navy white / black gold", "stars"),
     Look("snowflakes?", _tossed(motifs.snowflake, 0.03), "#4f8fd0 white / navy white", "snow|Frozen ice queen"),
-    Look("butterfl(y|ies)", _tossed(motifs.butterfly, 0.038), "cream azure tangerine magenta", "butterflies"),
+    Look("butterfl(y|ies)(?! sleeve)", _tossed(motifs.butterfly, 0.038), "cream azure tangerine magenta",
+         "butterflies"),
     Look("skulls?", _tossed(motifs.skull), "black white", "skulls|pirate|skeleton"),
     Look("anchors?", _tossed(motifs.anchor), "navy white / white navy", "anchors"),
     Look("paws?( prints?)?", _tossed(motifs.paw, 0.022), "cream chocolate", "puppy paws|kitten"),
@@ -145,7 +148,7 @@ PRINTS = (
     Look("colou?r ?block(ed|ing)?|two ?toned?", costumes.colour_block, "cream camel black / mustard white navy",
          "Mondrian", EVEN),
     Look("raglan|varsity", costumes.contrast_sleeves, "white navy / burgundy cream", "baseball|college", EVEN),
-    Look("lacy|lace|crochet(ed)?", geometric.lace, "ivory / black", "lace|Victorian"),
+    Look("lacy|lace(?! up)|crochet(ed)?", geometric.lace, "ivory / black", "lace|Victorian"),
 )
 
 # Words that give a palette to whatever print is named, and have a print of their own where none is.
@@ -167,6 +170,8 @@ THEMES = (
     Look("", costumes.contrast_trim, "white orange", "astronaut"),
     Look("", costumes.colour_block, "#4c9a3c #5c3488", "Hulk|Joker"),
     Look("", costumes.contrast_trim, "yellow black", "Pikachu|Bruce Lee"),
+    Look("", costumes.colour_block, "red blue", "Super Mario"),
+    Look("", strewn.spots, "#f0525f black", "watermelon"),
     Look("", geometric.stripes, "yellow black", "bumblebee|wasp", EVEN),
     Look("", strewn.polka_dots, "scarlet black", "ladybug"),
     Look("", geometric.scales, "#0c3f7a #0f8a80 #3fae58", "peacock", TONAL),
@@ -177,9 +182,9 @@ THEMES = (
 _JEWELS = "emerald / burgundy / sapphire / plum"
 _YARNS = "cream / mustard / rust / sage / #7f93ad"
 MATERIALS = (
-    Look("denim|jeans?|chambray|dungarees", geometric.plain, "#2f4f7f / #3f6494 / #26395e", "denim|cowboy",
+    Look("denim|jeans?|chambray|dungarees", geometric.plain, "#244c8c / #3562a3 / #1e3668", "denim|cowboy",
          finish=finishes.denim),
-    Look("sequin(s|n?ed)?|glitter(y|ing)?|sparkl[ey]|sparkling|metallic|lame", geometric.plain,
+    Look("sequin(s|n?ed)?|glitter(y|ing)?|sparkl(es?|y|ing)|metallic", geometric.plain,
          "gold / silver / rose_gold",
          "sequins|disco|glamorous", finish=finishes.sequins, roughness=0.3),
     Look("leather|latex|vinyl|pvc", geometric.plain, "#1d1b1b / #5a3420", "leather|biker|steampunk",
@@ -190,34 +195,35 @@ MATERIALS = (
     Look("quilted|puffer|padded", geometric.plain, "olive / navy / burgundy", finish=finishes.quilted, roughness=0.6),
     Look("tweed|boucle|heather(ed)?|marl", geometric.plain, "#7a6a55 / #77797d", finish=finishes.tweed),
     Look("velvet|velour|suede", geometric.plain, _JEWELS, "royal|vampire|medieval", finish=finishes.velvet),
-    Look("satin|silk[y]?|shiny|glossy", geometric.plain, f"{_JEWELS} / champagne", "luxurious", finish=finishes.satin,
+    Look("satin|silky?|shiny|glossy", geometric.plain, f"{_JEWELS} / champagne", "luxurious", finish=finishes.satin,
          roughness=0.38),
     Look("fur(ry)?|fluffy|fleece|fuzzy|mohair", geometric.plain, "cream / caramel", "teddy bear", finish=finishes.fur),
     Look("linen|canvas|burlap|hemp", geometric.plain, "beige / sage / off_white", "rustic", finish=finishes.linen),
     Look("knit(ted|wear)?|wool(l?en|ly)?|cashmere|sweater|jumper|cardigan", geometric.plain, _YARNS,
          finish=finishes.knit),
+    Look("gold(en)?|silver|copper|bronze", geometric.plain, "black / navy", finish=finishes.satin, roughness=0.35),
     Look("wedding (dress|gown)|bridal", geometric.plain, "ivory", "bride|angel", finish=finishes.satin, roughness=0.45),
 )
 
 PLAIN = Look(
     "plain|solid", geometric.plain, "terracotta / #3f6f9f / sage / burgundy / teal / mustard / dusty_rose / #33456e",
-    "plain|simple|elegant|casual|stylish|modern|cute|beautiful|classic|formal|everyday|comfortable|summer|3D model|new",
+    "plain|simple|elegant|casual|stylish|modern|cute|beautiful|classic|formal|everyday|comfortable|summer|new|vintage|party|sexy",
 )
 # Things that are known by one colour.
 SOLIDS = tuple(Look("", geometric.plain, palette, about) for palette, about in {
     "black": "black|gothic|ninja|funeral|Darth Vader|witch",
-    "white": "white|doctor|chef|ghost",
+    "white": "white|doctor|nurse|chef|ghost",
     "hot_pink": "pink|Barbie|flamingo|bubblegum",
     "baby_pink": "ballerina|princess",
     "red": "red|tomato|blood|devil",
     "orange": "orange|pumpkin|carrot|Naruto",
     "yellow": "yellow|banana|sunshine",
-    "green": "green|grass|frog|Saint Patrick's Day|elf",
+    "green": "green|grass|frog|Saint Patrick's Day|elf|Yoda",
     "blue": "blue|Smurf",
     "sky_blue": "light blue|Cinderella",
     "navy": "navy blue|police|business",
     "purple": "purple|grape",
-    "brown": "brown|coffee|monk",
+    "brown": "brown|coffee|monk|lion",
     "grey": "grey|concrete",
 }.items())
 

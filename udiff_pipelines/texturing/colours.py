@@ -29,7 +29,8 @@ NAMED = BASIC | {
     "violet": "#7d45bf", "lavender": "#bba8e0", "lilac": "#c8a6d8", "mauve": "#ad809f", "plum": "#5f2a55",
     "aubergine": "#42213f", "magenta": "#c92286", "fuchsia": "#de2a8e", "hot pink": "#f43f92", "baby pink": "#f7c9d6",
     "rose pink": "#e9899f", "dusty rose": "#c88f92", "blush": "#efc0bc", "silver": "#bfc3c9", "slate": "#5e6b7a",
-    "charcoal": "#393b40", "jet black": "#101012",
+    "charcoal": "#393b40", "jet black": "#101012", "light blue": "#9cc4e8", "neon green": "#4cf52c",
+    "dark orange": "#cf5f0e", "neon pink": "#ff2f9c", "bright pink": "#f9479c", "dark pink": "#c93a78",
 }  # fmt: skip
 # How a word before a colour moves it: towards which lightness, how far, and by what factor in saturation.
 MODIFIERS = {
@@ -41,6 +42,8 @@ MODIFIERS = {
 
 def colour(name: str, modifier: str | None = None) -> np.ndarray:
     """The colour with this name or `#rrggbb` code."""
+    if f"{modifier} {name}" in NAMED:
+        return colour(f"{modifier} {name}")
     rgb = np.array(ImageColor.getrgb(NAMED.get(name, name)), np.float32)
     if modifier is None:
         return rgb

@@ -1,6 +1,5 @@
 """The built-in painter. It needs no weights beyond the encoder's, and takes a fraction of a second."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from ..geometry.charts import unwrap
 from .canvas import Canvas
 from .catalogue import CREATURES, MATERIALS, NATURAL, PLAIN, PRINTS, THEMES
 from .colours import colour
-from .look import Look, Scheme
+from .look import Look, Print, Scheme
 from .matching import LookIndex, load_index
 from .photo import cut_swatch
 from .prints import costumes, geometric
@@ -94,13 +93,14 @@ class FabricPainter:
             look = self._match(prompt, prompt_embedding, fabric, bool(named_colours))
         if look is None or (material and look.paint is geometric.plain):
             look = base
-        if look.paint is geometric.plain and len(named_colours) > 1:
-            look = replace(look, paint=_panels(wording))
         if material:
             look = replace(look, finish=material.finish, roughness=material.roughness)
+        if look.paint is geometric.plain and (len(named_colours) > 1 or wording.parts):
+            grounds = wording.grounds or (look.palette(rng) if len(named_colours) == 1 else [])
+            return replace(look, paint=_panels(wording)), [*grounds, *wording.figures]
         if theme and not named_colours and theme.paint is not look.paint:
             shades = theme.palette(rng)
-            return look, look.palette(rng, (), shades) if look.scheme is not Scheme.TONAL else shades
+            return look, shades if look.scheme is Scheme.TONAL else look.palette(rng, (), shades)
         return look, look.palette(rng, wording.grounds, wording.figures)
 
     def _match(self, prompt: str | None, embedding: Any, fabric: bool, ignore_colour: bool) -> Look | None:
@@ -122,7 +122,7 @@ class FabricPainter:
         return load_index(self.encoder)
 
 
-def _panels(wording: Wording) -> Callable[[Canvas, Palette], None]:
+def _panels(wording: Wording) -> Print:
     """Where the second colour of a plain garment goes."""
     if "sleeves" in wording.parts:
         return costumes.contrast_sleeves

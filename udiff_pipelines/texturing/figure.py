@@ -59,8 +59,14 @@ class Figure:
         widths = 1.04 * (left + right)[solid] / (2 * SIDE)
         half_width = float(min(np.quantile(widths[len(widths) // 8 :], 0.25), np.median(widths[len(widths) // 2 :])))
         lowest = float(heights[solid[-1]])
-        below = points[(points[:, 1] < lowest - 0.15 * half_width) & (np.abs(points[:, 0]) < 0.5 * half_width)]
-        crotch = lowest if len(below) else None
+        # Legs have inner sides, halfway between front and back. A skirt is hollow there.
+        central = points[(points[:, 1] < lowest + 0.3 * half_width) & (np.abs(points[:, 0]) < 0.5 * half_width)]
+        below = central[central[:, 1] < lowest - 0.1 * half_width, 2]
+        has_legs = (
+            len(below)
+            and (np.abs(below - np.mean(np.quantile(central[:, 2], [0, 1]))) < 0.15 * np.ptp(central[:, 2])).any()
+        )
+        crotch = lowest if has_legs else None
 
         at_top = points[faces, 1].mean(axis=1) > top - 0.5 * half_width
         level = areas[at_top & (np.abs(normals[:, 1]) > 0.75 * areas)].sum() / (areas[at_top].sum() + 1e-30)
@@ -69,7 +75,7 @@ class Figure:
             has_shoulders = False
         else:
             # Shoulders and straps lie level. Without them, a bodice still narrows below its top, and a skirt doesn't.
-            narrows = widths[(drops > 1) & (drops < 2)].min(initial=1) < 0.97 * widths[drops < 0.8].max(initial=0)
+            narrows = widths[(drops > 1) & (drops < 2)].min(initial=1) < 0.95 * widths[drops < 0.8].max(initial=0)
             has_shoulders = bool(level > _LEVEL_SHARE or narrows or drops[0] > 0.6)
 
         # Seen through the neckline, the back lies far behind the chest.

@@ -64,7 +64,7 @@ def lay_flat(atlas: Atlas, figure: Figure) -> np.ndarray:
     blended = atlas.at_texels(np.c_[layout.real, layout.imag, front, np.abs(front)])
     rounding = np.abs(blended[:, 2]) - blended[:, 3]
     at = np.flatnonzero(np.abs(rounding) > 1e-6)
-    shift = (turns * crease)[atlas.texels.face[atlas.texels.mask][at]] * rounding[at]
+    shift = (turns * crease)[atlas.face_of[at]] * rounding[at]
     blended[at, :2] += np.c_[shift.real, shift.imag]
     return np.ascontiguousarray(blended[:, :2])
 

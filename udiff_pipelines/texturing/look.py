@@ -50,7 +50,8 @@ class Look:
             return own
         if self.scheme is Scheme.TONAL:
             if len(named) == 1:
-                return [tone(named[0], 0.75 * (lightness(shade) - lightness(own[0]))) for shade in own]
+                steps = np.array([lightness(shade) for shade in own])
+                return [tone(named[0], step) for step in 0.8 * (steps - np.median(steps))]
             extras = [tone(mix(named[0], named[1], 0.5), 0.08), tone(min(named, key=lightness), -0.14)]
             return named + extras[: max(0, len(own) - len(named))] if len(own) > 3 else named
         if len(own) == 1 or (len(named) > 1 and (grounds or self.scheme is Scheme.EVEN)):

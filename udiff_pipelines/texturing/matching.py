@@ -26,12 +26,14 @@ if TYPE_CHECKING:
     from ..models.encoder import Encoder
 
 BUNDLED_INDEX = Path(__file__).with_name("looks.safetensors")
-LEAST_SIMILARITY = 0.3
+LEAST_SIMILARITY = 0.28
 
 _DIRECTIONS = 40
 _PHRASINGS = (
     "a {cut} {garment}", "{garment}", "A {garment} with long sleeves", "a short-sleeved {garment}",
     "a photo of a {cut} {garment}", "a {garment} with a v-neck, {cut}", "I want a {garment} in {cut} style",
+    "a 3D model of a {garment}", "make me a {cut} {garment} please", "a women's {garment}, front view, high quality",
+    "a men's {garment} with buttons and pockets",
 )  # fmt: skip
 
 
@@ -74,7 +76,7 @@ class LookIndex:
             nuisance = np.linalg.qr(np.vstack([nuisance, self.colours - centre]).T)[0].T
         vectors = np.vstack([embedding, self.fabrics]) - centre
         vectors -= vectors @ nuisance.T @ nuisance
-        similarities = _unit(vectors[1:]) @ _unit(vectors[0])
+        similarities = _unit(vectors[1:] - vectors[1:].mean(axis=0)) @ _unit(vectors[0])
         return _descriptions(FABRICS)[similarities.argmax()][1] if similarities.max() >= LEAST_SIMILARITY else None
 
     def nearest_creature(self, embedding: np.ndarray) -> Look:

@@ -26,16 +26,22 @@ CUTS = (
 _SILENT = re.compile(
     rf"\b({GARMENTS}|{CUTS}|sleeved?|sleeves|straps?|spaghetti|thin|necks?|neckline|necked|collar|crew|scoop|square|"
     r"round|hem|knee|ankle|floor|calf|elbow|length|legs?|line|fit|cut|waist|waisted|half|full|very|cotton|fabric|cloth|"
-    r"colou?r|colou?red|style|print|printed|pattern|patterned|pair|piece|one|an?|the|of|in|on|with|and|for|t|v|s)(e?s)?\b"
+    r"colou?r|colou?red|style|print|printed|pattern|patterned|pair|piece|one|an?|the|of|in|on|with|and|for|t|v|s|no|"
+    r"without|photo|picture|render|3d|model|background|front|view|make|me|i|want|please|wom[ae]n|m[ae]n)(e?s)?\b"
 )
 _COLOUR = re.compile(
     rf"(?<![\w#])(?:({'|'.join(MODIFIERS)}) )?(#[0-9a-f]{{6}}|{'|'.join(sorted(NAMED, key=len, reverse=True))})"
     rf"(?: (?!black|white)(?:{'|'.join(BASIC)})(?! (?:and|,)))?\b"
 )
-_DENIAL = re.compile(r"\b(?:no|not|non|without)(?: any| an?)? (?:polka |animal )?\w+(?: (?:or|nor) \w+)*")
-# Colours that lead up to one of these belong to the figures or the parts, and not to the ground.
-_FIGURES = re.compile(r"( (and|,|@))*( (?!on\b|with\b|in\b)[a-z]+){0,1}? (?P<noun>[a-z]+s|trim|collar|piping|hem)\b")
-_NOT_FIGURES = re.compile(rf"({GARMENTS}|jeans|dungarees|sequins)(e?s)?")
+_DENIAL = re.compile(
+    r"\b(?:no|not|non|without)(?: any| an?)? (?!sleeve|strap|collar)(?:polka |animal )?\w+(?: (?:or|nor) \w+)*"
+)
+# Colours belong to what is on the cloth, and not to its ground, after "with" or before a plural: "white polka dots".
+_WITH = re.compile(r"\bwith( an?| tiny| small| little| big| large| thin| wide| and| ,| @)* $")
+_PLURAL = re.compile(
+    rf"( and| ,| @)*( polka| pin| vertical| horizontal| diagonal)? (?!({GARMENTS})(e?s)?\b|jeans|dungarees|(wo)?mens|"
+    r"kids|ladies|girls|boys)([a-z]+[^asu\W]s|trim|collar|piping)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,8 @@ class Wording:
         text: The prompt in lower case, without accents, punctuation, or what it denies ("no stripes").
         grounds: Colours named for the whole garment.
         figures: Colours named for what is on it, as in "with white dots".
-        parts: The nouns that those colours describe.
+        parts: The word after each of those colours.
+        denies: Whether the prompt rules something out.
     """
 
     text: str = ""
@@ -77,19 +84,19 @@ def read_prompt(prompt: str) -> Wording:
     letters = unicodedata.normalize("NFKD", prompt[:MAX_CHARACTERS].casefold()).replace("&", " and ")
     words = re.findall(r"#[0-9a-f]{6}\b|[^\W_]+|[,/]", "".join(c for c in letters if not unicodedata.combining(c)))
     text, denials = _DENIAL.subn("", " ".join(words).replace("/", ","))
-    wording = Wording(text, denies=denials > 0 and "no sleeve" not in prompt.casefold())
+    wording = Wording(text, denies=denials > 0)
     for match in _COLOUR.finditer(text):
         shades = [colour(match[2], match[1])]
         second = match[0].split()[-1]
         if match[2] in BASIC and second != match[2]:  # "red blue" is two colours, where "navy blue" is one.
             shades.append(colour(second))
-        following = _FIGURES.match(_COLOUR.sub("@", text[match.end() :]))
-        is_figure = following is not None and not any(map(_NOT_FIGURES.fullmatch, following[0].split()))
-        if following and is_figure:
+        before, after = _COLOUR.sub("@", text[: match.start()]), _COLOUR.sub("@", text[match.end() :])
+        if before.endswith((" on ", " on a ")):
+            if not after.startswith(" background"):
+                wording.grounds[:0] = shades
+        elif _WITH.search(before) or _PLURAL.match(after):
             wording.figures.extend(shades)
-            wording.parts.append(following["noun"])
-        elif text[: match.start()].endswith((" on ", " on a ")):
-            wording.grounds[:0] = shades
+            wording.parts.extend(after.split()[:1])
         else:
             wording.grounds.extend(shades)
     return wording

@@ -18,7 +18,7 @@ def colour_block(canvas: Canvas, colours: Palette) -> None:
         cuts[0] = figure.waist
     canvas.fill(colours[0])
     for cut, ink in zip(cuts.tolist(), colours[1:], strict=True):
-        canvas.cover(ink, canvas.inside(cut - canvas.y))
+        canvas.cover(ink, canvas.inside(cut - canvas.y) - canvas.sleeves)
 
 
 def contrast_sleeves(canvas: Canvas, colours: Palette) -> None:
@@ -49,7 +49,7 @@ def stars_and_stripes(canvas: Canvas, colours: Palette) -> None:
 def spider_suit(canvas: Canvas, colours: Palette) -> None:
     """A webbed yoke, front panel, belt and cuffs, with plain flanks and a spider on the chest."""
     figure, half, side = canvas.figure, canvas.figure.half_width, np.abs(canvas.x)
-    _, y, radius = _chest(canvas) if figure.has_shoulders else (0, figure.top - 0.72 * half, 0.5 * half)
+    _, y, radius = emblem_place(canvas) if figure.has_shoulders else (0, figure.top - 0.72 * half, 0.5 * half)
     across, up = canvas.grain.T
     # The web is centred on the emblem, and its rings sag between the spokes.
     middle = np.argmin(side + np.abs(canvas.y - y))
@@ -71,6 +71,8 @@ def spider_suit(canvas: Canvas, colours: Palette) -> None:
         legs_start = figure.top - 1.6 * half + 0.7 * side.clip(max=half)
     is_long = figure.waist - figure.bottom > 3 * half
     legs = np.minimum(legs_start - canvas.y, canvas.y - figure.bottom - is_long * 0.36 * (figure.waist - figure.bottom))
+    if figure.crotch is None:  # On a skirt, the front panel runs on to the hem.
+        legs = np.minimum(legs, side - 0.45 * half - 0.12 * (figure.waist - canvas.y))
     trunk = canvas.inside(np.maximum(flanks, legs))
     canvas.cover(colours[1], trunk + canvas.sleeves * (upper_arms - trunk))
 
@@ -121,7 +123,7 @@ def armour(canvas: Canvas, colours: Palette) -> None:
     emblem = Sprite(384).disc(0, 0.5, colours[1]).disc(0, 0.42, colour("#7fdcf5")).disc(0, 0.3, WHITE)
     _hero(canvas, colours, emblem, trunks=False)
     plates = zigzag((canvas.grain[:, 1] - 0.5 * np.abs(canvas.grain[:, 0])) / 0.09)
-    x, y, radius = _chest(canvas)
+    x, y, radius = emblem_place(canvas)
     canvas.shade((0.12 * plates - 0.06 - 0.5 * (plates < 0.05)) * (np.hypot(canvas.x - x, canvas.y - y) > radius / 2))
 
 
@@ -151,10 +153,10 @@ def _accent(colours: Palette) -> np.ndarray:
 
 
 def _emblem(canvas: Canvas, emblem: Sprite) -> None:
-    canvas.badge(emblem.image, *_chest(canvas))
+    canvas.badge(emblem.image, *emblem_place(canvas))
 
 
-def _chest(canvas: Canvas) -> tuple[float, float, float]:
+def emblem_place(canvas: Canvas) -> tuple[float, float, float]:
     """The centre and radius of an emblem: on the chest, on a thigh, or in the middle of a skirt."""
     figure, half = canvas.figure, canvas.figure.half_width
     if figure.has_shoulders:

@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from ...geometry.charts import face_normals, pooled, sum_at_vertices
+from ...geometry.preview import view_rotation
+from ...geometry.raster import rasterize
 from ..canvas import Canvas
 from ..colours import BLACK, WHITE, colour, mix, standing_out, tone
 from . import motifs
 from .drawing import Palette, zigzag
 from .strewn import strew
 
+_SIDE = 192
+_SIDES = ((0, 90), (90, 0), (0, 0), *((azimuth, 40) for azimuth in range(0, 360, 45)))
 _MEMBRANE = colour("#d9dfe0")
 
 
@@ -33,17 +38,18 @@ def butterfly(canvas: Canvas, colours: Palette, veins: float = 0.85) -> None:
 def moth(canvas: Canvas, colours: Palette) -> None:
     """Dusty wings with wavy bands and an eyespot, on a furry body."""
     reach, angle = _wing_coordinates(canvas)
+    wings = _wings(canvas)
     canvas.fill(colours[0])
     canvas.cover(
         colours[1], 0.8 * zigzag(reach / 0.13 + 0.07 * np.sin(22 * angle)) ** 3 + 0.6 * np.exp(-canvas.inset / 0.02)
     )
-    centre = np.argmax(canvas.inset * _wings(canvas) * (canvas.inset < 0.2) * reach)
+    centre = np.argmax(canvas.inset * wings * (canvas.inset < 0.2) * reach)
     eye = np.linalg.norm(
         np.c_[np.abs(canvas.x) - abs(canvas.x[centre]), canvas.points[:, 1:] - canvas.points[centre, 1:]], axis=1
     )
     for radius, ink in ((0.04, tone(colours[1], -0.15)), (0.031, tone(colours[0], 0.18)), (0.018, BLACK)):
         canvas.cover(ink, canvas.inside(radius - eye))
-    canvas.cover(mix(colours[0], colours[1], 0.4), 1 - _wings(canvas))
+    canvas.cover(mix(colours[0], colours[1], 0.4), 1 - wings)
     canvas.shade(0.06 * canvas.noise(0.012, 0.5))
 
 
@@ -67,15 +73,25 @@ def shelled(canvas: Canvas, colours: Palette, spotted: bool = False) -> None:
     else:
         canvas.cover(colours[1], 0.25 + 0.2 * canvas.noise(0.3))
         canvas.shade(0.1 * zigzag(canvas.x / 0.03) - 0.05)
-    dark = colours[1] if spotted else mix(colours[1], BLACK, 0.6)
-    canvas.cover(dark, np.maximum(canvas.inside(0.005 - np.abs(canvas.x)), _head(canvas, _wings(canvas))))
+    dark, wings = colours[1] if spotted else mix(colours[1], BLACK, 0.6), _wings(canvas)
+    canvas.cover(dark, (1 - wings) * canvas.inside((float(np.quantile(canvas.y, 0.3)) - canvas.y) / 10))
+    canvas.cover(dark, np.maximum(canvas.inside(0.005 - np.abs(canvas.x)), _head(canvas, wings)))
 
 
 def _wings(canvas: Canvas) -> np.ndarray:
-    """(N,) opacities of the wings, which lie away from the spine, on sheets that have open edges."""
-    side = np.abs(canvas.x)
-    # Along a body the cross-section is wide and closed. A wing is told from it by having a border close by.
-    return ((side - 0.03) / 0.02).clip(0, 1) * ((0.9 * side - 0.02 - canvas.inset) / 0.02 + 1).clip(0, 1)
+    """(N,) opacities of the wings. Seen from some side, a point of a wing has nothing before it or behind it."""
+    points, faces = canvas.atlas.points, canvas.atlas.faces
+    normals = face_normals(points, faces)
+    is_thin = np.zeros(len(faces), bool)
+    for azimuth, elevation in _SIDES:
+        rotation = view_rotation(azimuth, elevation)
+        seen = (points @ rotation.T / 1.6 + 0.5) * _SIDE
+        near, far = (rasterize(seen * [1, 1, way], faces, _SIDE, _SIDE).depth for way in (1, -1))
+        columns, rows, _ = seen[faces].mean(axis=1).astype(int).T
+        is_facing = np.abs(normals @ rotation[2]) > 0.6 * np.linalg.norm(normals, axis=1)
+        is_thin |= is_facing & (np.abs(near + far)[rows, columns] < 0.012 / 1.6 * _SIDE)
+    shares = sum_at_vertices(pooled(np.c_[is_thin, np.ones(len(faces))], faces, 2), faces)
+    return (canvas.atlas.at_texels(shares[:, :1] / shares[:, 1:])[:, 0] * 6 - 1.5).clip(0, 1)
 
 
 def _head(canvas: Canvas, wings: np.ndarray) -> np.ndarray:

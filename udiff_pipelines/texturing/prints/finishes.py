@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..canvas import Canvas
-from ..colours import WHITE, colour
+from ..colours import WHITE, colour, lightness
 from .drawing import grid, zigzag
 
 
@@ -29,6 +29,7 @@ def denim(canvas: Canvas) -> None:
     """A twill with white threads showing through, worn pale in places, and double top-stitching."""
     x, y = grid(32)
     canvas.emboss(0.3 * zigzag(x + y), 0.008)
+    canvas.cover(np.full(3, 255 * lightness(canvas.pixels[::97].mean(axis=0))), np.full(len(canvas.pixels), 0.2))
     wear = 0.035 * canvas.noise(0.3, 0.5, (1, 2, 1)) + 0.04 * canvas.noise(0.005, 0, (1, 7, 1))
     canvas.cover(colour("#d5e0ea"), 0.07 + wear)
     canvas.shade(0.05 * canvas.noise(0.005) - 0.2 * _stitch_line(canvas, 0.016))

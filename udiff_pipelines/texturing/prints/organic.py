@@ -110,7 +110,8 @@ def flames(canvas: Canvas, colours: Palette) -> None:
     lick = zigzag(canvas.grain[:, 0] / 0.085 + 0.2 * canvas.noise(0.13))
     heat = 0.45 - rise + 0.3 * lick**1.4 + 0.055 * canvas.noise(0.1, 0.2, (1, 3, 1))
     canvas.fill(colours[0])
-    for index, colour in enumerate(colours[1:]):
+    inks = colours[1:] if len(colours) > 2 else [tone(colours[1], step) for step in (0, 0.15, 0.33)]
+    for index, colour in enumerate(inks):
         canvas.cover(colour, canvas.inside((heat - 0.15 * index) / (8 if index == 0 else 40)))
 
 
