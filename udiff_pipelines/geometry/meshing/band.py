@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from .kernel import kernel
 from .valley import Valley
@@ -17,7 +18,8 @@ class Band:
     Attributes:
         nodes: (N, 3) int16 indices, from -1 to R, in the grid's order.
         ahead: (N, 3) int32, the next node along each axis, or -1 if it is not in the band.
-        height: (N,) the field in voxels, shifted so that the valley's floor is at its rounding.
+        rise: (N,) the field above the valley's floor, in voxels.
+        height: (N,) the rise plus the valley's rounding: the hypotenuse in its cross-section.
         slope: (N, 3) the gradient of half the squared height. In an exact field it leads here from the surface.
         normal: (N, 3) the unit normal of the nearest sheet, pointing away from it.
         planarity: (N,) 1 beside a sheet, falling to 0 where no normal stands out: past a border, or between sheets.
@@ -26,6 +28,7 @@ class Band:
 
     nodes: np.ndarray
     ahead: np.ndarray
+    rise: np.ndarray
     height: np.ndarray
     slope: np.ndarray
     normal: np.ndarray
@@ -56,10 +59,6 @@ class Band:
         _label(self.ahead, mask, labels)
         return labels
 
-    def edges_between(self, mask: np.ndarray) -> np.ndarray:
-        """(N, 3) which edges have both ends in an (N,) mask."""
-        return np.append(mask, False)[self.ahead] & mask[:, None]
-
     def edges_across(self, values: np.ndarray) -> np.ndarray:
         """(N, 3) which edges have different (N,) values at their ends."""
         return (values[self.ahead] != values[:, None]) & (self.ahead >= 0)
@@ -75,6 +74,9 @@ class Band:
 def find_band(valley: Valley, reach: float) -> Band:
     """The band of nodes less than `reach` voxels above the floor."""
     inside = np.pad(valley.field < valley.level(reach), 1, mode="edge")
+    is_truncated = valley.level(reach) < valley.level(reach - 1) + 0.9 * valley.spacing
+    if is_truncated:
+        inside = ndimage.maximum_filter(inside, 3)
     keys = np.flatnonzero(inside)
     if len(keys) > MAX_NODES:
         raise ValueError(f"The field has {len(keys):,} nodes near a surface; the limit is {MAX_NODES:,}.")
@@ -84,7 +86,9 @@ def find_band(valley: Valley, reach: float) -> Band:
     slope, normal = np.empty((2, len(keys), 3), np.float32)
     shift = valley.rounding - valley.floor
     _describe(valley.field, shift, nodes, np.empty((3, 3, 3)), height, slope, normal, planarity, convexity)
-    return Band(nodes, ahead, height, slope, normal, planarity, convexity)
+    if is_truncated:  # The plateau is flat, but that says nothing about sides.
+        convexity[height > valley.ceiling / valley.spacing + shift - 0.5] = 1
+    return Band(nodes, ahead, height - np.float32(valley.rounding), height, slope, normal, planarity, convexity)
 
 
 @kernel

@@ -4,9 +4,12 @@ On each face of a cell the crossings are paired. That strings them into patches,
 four vertices round a crossing make a quad.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .band import Band
+from .crossings import Crossings
 from .kernel import kernel
 
 # Bit `axis` of a corner's number is its offset along that axis. An edge leaves a corner along an axis. A cell's edges
@@ -21,18 +24,37 @@ _FACE_EDGES = np.array(
         for side in (0, 1)
     ]
 )
+_NECK_PASSES = 20
 _END_MARGIN = 0.002  # Keeps crossings off the nodes, so that no two vertices coincide.
 
 
-def contour(band: Band, signs: np.ndarray, crossed: np.ndarray, distance: np.ndarray) -> tuple[np.ndarray, ...]:
-    """(V, 3) vertices in voxels, (F, 3) faces, and the (V,) height and (V, 3) slope of the field at each vertex."""
+@dataclass(frozen=True)
+class Contour:
+    """A mesh, and the band's values on it.
+
+    Attributes:
+        vertices: (V, 3) in voxels.
+        faces: (F, 3), facing the positive side.
+        height: (V,) the band's height at each vertex.
+        slope: (V, 3) the band's slope there.
+        edges: (V, 2) the nodes at the ends of one of each vertex's crossings.
+    """
+
+    vertices: np.ndarray
+    faces: np.ndarray
+    height: np.ndarray
+    slope: np.ndarray
+    edges: np.ndarray
+
+
+def contour(band: Band, crossings: Crossings, distance: np.ndarray) -> Contour:
+    """The mesh through the crossings. Each divides its edge in the ratio of the (N,) distances at the ends."""
+    crossed, signs = crossings.edges, crossings.signs
     ahead = band.ahead
     cells, masks = np.empty((len(ahead), 8), np.int32), np.empty(len(ahead), np.int32)
     count = _find_cells(ahead, crossed, cells, masks)
     cells, masks = cells[:count], masks[:count]
-    turns = np.zeros((len(ahead), 3), np.bool_)
-    patches = np.empty((count, 12), np.int8)
-    _choose_turns(cells, masks, band.height, turns, np.zeros((len(ahead), 3), np.int8), patches)
+    patches = _find_patches(cells, masks, band.height)
 
     edges = np.flatnonzero(crossed)
     quad_of = np.empty(crossed.shape, np.int32)
@@ -46,7 +68,30 @@ def contour(band: Band, signs: np.ndarray, crossed: np.ndarray, distance: np.nda
     )
     faces = np.empty((2 * len(quads), 3), np.int32)
     faces = faces[: _split_quads(quads, signs[edges // 3], vertices, faces)]
-    return vertices, faces, np.sqrt(np.maximum(samples[:, 3], 0)), samples[:, :3], ends
+    return Contour(vertices, faces, np.sqrt(np.maximum(samples[:, 3], 0)), samples[:, :3], ends)
+
+
+def _find_patches(cells: np.ndarray, masks: np.ndarray, height: np.ndarray) -> np.ndarray:
+    """(C, 12) the patch of each edge of each cell, or -1.
+
+    A face with four crossings gives two edges of the mesh. If it has only one patch on either side, they would be the
+    same edge, so its crossings are paired the other way. That splits both patches.
+    """
+    turns, doubtful = np.zeros((len(height), 3), bool), np.zeros(len(cells), bool)
+    patches = np.empty((len(cells), 12), np.int8)
+    _choose_turns(cells, masks, height, turns, doubtful, patches)
+    chosen = np.flatnonzero(doubtful)
+    necks = np.empty((len(chosen), 6), np.int64)
+    for _ in range(_NECK_PASSES):
+        _count_necks(cells, masks, turns, chosen, patches, necks)
+        faces, sides = np.unique(necks[necks >= 0], return_counts=True)
+        shared = np.where(np.isin(necks, faces[sides == 2]), necks, -1)
+        if (shared < 0).all():
+            break
+        # A cell can take only one turn at a time, since a second may undo the first.
+        faces, sides = np.unique(shared.max(axis=1), return_counts=True)
+        turns.reshape(-1)[faces[(sides == 2) & (faces >= 0)]] ^= True
+    return patches
 
 
 @kernel
@@ -101,42 +146,42 @@ def _label_patches(cells: np.ndarray, masks: np.ndarray, turns: np.ndarray, cell
 
 @kernel
 def _choose_turns(
-    cells: np.ndarray, masks: np.ndarray, height: np.ndarray, turns: np.ndarray, necks: np.ndarray, patches: np.ndarray
+    cells: np.ndarray,
+    masks: np.ndarray,
+    height: np.ndarray,
+    turns: np.ndarray,
+    doubtful: np.ndarray,
+    patches: np.ndarray,
 ) -> None:
-    """Choose how to pair the crossings on each face that has four, and label the patches.
-
-    Two sheets pass through such a face, and the lower diagonal is taken to lie between them. But if both pairs are
-    in one patch on either side, they would be the same edge of the mesh, so they are paired the other way.
-    """
-    for sweep in range(3):
-        for cell in range(len(cells)):
-            labelled = sweep == 0
-            for face in range(6):
-                crossings = 0
-                for step in range(4):
-                    crossings += masks[cell] >> _FACE_EDGES[face, step] & 1
-                if crossings < 3:
-                    continue
+    """Label all patches. Where two sheets pass through a face, its lower diagonal is taken to lie between them."""
+    for cell in range(len(cells)):
+        for face in range(6):
+            crossings = 0
+            for step in range(4):
+                crossings += masks[cell] >> _FACE_EDGES[face, step] & 1
+            if crossings > 2:
                 axis = face >> 1
                 low, u, v = (face & 1) << axis, 1 << (axis + 1) % 3, 1 << (axis + 2) % 3
-                node = cells[cell, low]
-                if sweep == 0:
-                    diagonal = height[node] + height[cells[cell, low + u + v]]
-                    turns[node, axis] = diagonal < height[cells[cell, low + u]] + height[cells[cell, low + v]]
-                labelled = True
-            if labelled:
-                _label_patches(cells, masks, turns, cell, patches)
-            if labelled and sweep == 1:
-                for face in range(6):
-                    same = 0
-                    for step in range(4):
-                        patch = patches[cell, _FACE_EDGES[face, step]]
-                        same += patch >= 0 and patch == patches[cell, _FACE_EDGES[face, (step + 2) & 3]]
-                    node = cells[cell, (face & 1) << (face >> 1)]
-                    necks[node, face >> 1] += same == 4
-                    if necks[node, face >> 1] == 2:
-                        turns[node, face >> 1] ^= True
-                        _label_patches(cells, masks, turns, cell, patches)
+                diagonal = height[cells[cell, low]] + height[cells[cell, low + u + v]]
+                turns[cells[cell, low], axis] = diagonal < height[cells[cell, low + u]] + height[cells[cell, low + v]]
+                doubtful[cell] = True
+        _label_patches(cells, masks, turns, cell, patches)
+
+
+@kernel
+def _count_necks(
+    cells: np.ndarray, masks: np.ndarray, turns: np.ndarray, chosen: np.ndarray, patches: np.ndarray, necks: np.ndarray
+) -> None:
+    """Label the chosen cells afresh, and mark the faces of each whose four crossings are all in one patch."""
+    for index in range(len(chosen)):
+        cell = chosen[index]
+        _label_patches(cells, masks, turns, cell, patches)
+        for face in range(6):
+            patch, same = patches[cell, _FACE_EDGES[face, 0]], 0
+            for step in range(4):
+                same += patches[cell, _FACE_EDGES[face, step]] == patch
+            is_neck = same == 4 and patch >= 0
+            necks[index, face] = 3 * cells[cell, (face & 1) << (face >> 1)] + (face >> 1) if is_neck else -1
 
 
 @kernel

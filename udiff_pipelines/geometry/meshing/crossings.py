@@ -1,4 +1,10 @@
-"""Which grid edges cross the surface."""
+"""Which grid edges cross the surface.
+
+Each edge votes on whether its ends are on the same side. The votes are settled all at once, by giving every node a
+sign, so the crossings form a surface without pinholes. It runs on past the true borders, and is trimmed later.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,72 +12,131 @@ from .band import Band
 from .kernel import kernel
 from .signs import agreeing_signs
 
-P = {"conv": 0.7, "smooth": 0.01, "same": 3.0, "K": 10, "seam": 0.5, "mend": 8, "deep": 1.8, "high": 1.0}
+# A sheet votes -1 for each edge through it. Votes for "same" are dearer, so that where three sheets meet and no signs
+# fit, one sheet is left out whole, to be found later, and no false one is put in.
+_ALIGNED_VOTE = 3.0
+_WALL_VOTE = 10.0
+_SMOOTHNESS_VOTE = 0.01
+_WALL_CONVEXITY = 0.7
+_RIDGE_RISE = 1.4
+_RIDGE_SLOPE = 0.75
+
+_ROOM_RISE = 1.0  # In voxels. No path this high passes through a sheet.
+_ROOM_DEPTH = (1.8, 2.7)  # In voxels, the range of what counts as a room rather than a crevice.
+_ROOM_RADIUS = 0.012  # The same in the unit frame, where it is in that range.
+_POCKET_RISE = 1.0
+_POCKET_SIZE = 1000
+_POCKET_RATIO = 20
+_SEAM_STEPS = 8
 
 
-def find_sides(band: Band, label: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """(N,) signs of the nodes' sides."""
-    starts, ends = np.empty((2, band.ahead.size), np.int32)
-    votes = np.empty(band.ahead.size, np.float32)
-    wall = np.clip(1 - band.convexity / P["conv"], 0, 1) * P["K"] ** 0.5
-    label = np.arange(len(wall), dtype=np.int32) if label is None else label
-    count = _vote(band.ahead, band.normal, band.planarity, wall, P["smooth"], P["same"], label, starts, ends, votes)
-    signs = agreeing_signs(starts[:count], ends[:count], votes[:count], len(label))[label]
-    return signs, band.edges_across(signs)
+@dataclass(frozen=True)
+class Crossings:
+    """The edges of a band that cross the surface.
+
+    Attributes:
+        edges: (N, 3) which edges ahead of each node cross it.
+        signs: (N,) the side that each node is on.
+        twisted: Some seams were mended, so the signs swap sides across them.
+    """
+
+    edges: np.ndarray
+    signs: np.ndarray
+    twisted: bool
+
+    def flip(self, band: Band, nodes: np.ndarray) -> "Crossings":
+        """The crossings with the nodes of an (N,) mask moved to the other side."""
+        if not nodes.any():
+            return self
+        return Crossings(self.edges ^ band.edges_across(nodes), np.where(nodes, -self.signs, self.signs), self.twisted)
 
 
-def rooms(band: Band, rise: np.ndarray, spacing: float) -> np.ndarray | None:
-    room = band.label(rise > P["high"])
-    deep = np.flatnonzero(np.bincount(room[rise > min(max(P["deep"], 0.012 / spacing), 2.7)]))
-    if len(deep) < 2:
+def find_crossings(band: Band, ties: np.ndarray | None = None, layered: bool = False) -> Crossings:
+    """Settle the votes. Each node takes the sign of the node that the (N,) `ties` name.
+
+    If `layered`, the ridges between sheets don't vote, so each layer takes its signs freely. That may put false sheets
+    along the ridges, but they are high enough to be trimmed away.
+    """
+    votes = np.zeros(band.ahead.shape, np.float32)
+    wall = np.clip(1 - band.convexity / _WALL_CONVEXITY, 0, 1) * _WALL_VOTE**0.5
+    if layered:
+        wall[(band.rise > _RIDGE_RISE) & (np.vecdot(band.slope, band.slope) < (_RIDGE_SLOPE * band.height) ** 2)] = 0
+    _vote(band.ahead, band.normal, band.planarity, wall, votes)
+    signs = _settle(band, votes, ties)
+    edges = band.edges_across(signs)
+    if (pockets := _pockets(band, edges)).any():
+        signs[pockets] *= -1
+        edges = band.edges_across(signs)
+    return Crossings(edges, signs, _mend_seams(band, votes, edges))
+
+
+def _settle(band: Band, votes: np.ndarray, ties: np.ndarray | None = None) -> np.ndarray:
+    ties = np.arange(len(votes), dtype=np.int32) if ties is None else ties
+    return agreeing_signs(ties.repeat(3), ties[band.ahead.ravel()], votes.ravel(), len(ties))[ties]
+
+
+def tie_rooms(band: Band, spacing: float) -> np.ndarray | None:
+    """(N,) ties between the nodes in each room of a closed shape, so that no wing can pull its surface open."""
+    nodes = np.arange(len(band.nodes), dtype=np.int32)
+    room = band.label(band.rise > _ROOM_RISE)
+    deep_rooms = np.flatnonzero(np.bincount(room[band.rise > np.clip(_ROOM_RADIUS / spacing, *_ROOM_DEPTH)]))
+    if len(deep_rooms) < 2:
         return None
-    shape = band.label(np.ones(len(room), bool))
-    is_closed = np.bincount(shape[deep], minlength=len(room)) > 1
-    return np.where(is_closed[shape], room, np.arange(len(room), dtype=np.int32))
+    shape = band.label(np.ones(len(nodes), bool))
+    is_closed = np.bincount(shape[deep_rooms], minlength=len(nodes)) > 1
+    return np.where(is_closed[shape], room, nodes) if is_closed.any() else None
 
 
-def mend_seams(band: Band, rise: np.ndarray, crossed: np.ndarray) -> bool:
-    seams = band.ends_of(crossed & band.edges_between(band.convexity < P["seam"]))
+def _pockets(band: Band, edges: np.ndarray) -> np.ndarray:
+    """(N,) the nodes of small pockets of one sign that bulge out of the valley into a large space of the other.
+
+    They form beside pinched folds, and trimming them would leave holes.
+    """
+    is_high = band.rise > _POCKET_RISE
+    label = band.without(edges).label(is_high)
+    size = np.bincount(label)
+    starts, axes = np.divmod(np.flatnonzero(edges), 3)
+    first, second = label[starts], label[band.ahead[starts, axes]]
+    is_pocket = np.zeros(len(size), bool)
+    for own, other in (first, second), (second, first):
+        is_pocket[own[is_high[own] & (size[own] < _POCKET_SIZE) & (size[other] > _POCKET_RATIO * size[own])]] = True
+    return is_pocket[label]
+
+
+def _mend_seams(band: Band, votes: np.ndarray, edges: np.ndarray) -> bool:
+    """Correct the edges round seams, and say whether there were any.
+
+    On a Moebius strip, or a sheet that wraps over itself, the signs must swap somewhere, which puts a false sheet
+    across the true one. A small patch round such a seam has no such conflict, so it is signed afresh.
+    """
+    seams = band.ends_of(edges & (votes > _ALIGNED_VOTE + _WALL_VOTE / 10))
     if not seams.any():
         return False
-    core = band.grow(seams, int(P["mend"]) - 2)
+    core = band.grow(seams, _SEAM_STEPS - 2)
     around = band.grow(core, 2)
     patch = band.part(around)
-    changes = (find_sides(patch)[1] != crossed[around]) & (patch.ahead >= 0)
-    label = patch.label(np.ones(len(changes), bool))
-    changed = patch.ends_of(changes) & (rise[around] < 0.5)
-    misfits = np.bincount(label, changed & ~core[around])
-    fits = (misfits <= 2) & (np.bincount(label, changed) > 0)
-    crossed[around] ^= changes & fits[label, None]
-    return bool(fits.any())
+    votes = votes[around] * (patch.ahead >= 0)
+    before = edges[around] & (patch.ahead >= 0)
+    after = patch.edges_across(_settle(patch, votes))
+    label = patch.label(np.ones(len(votes), bool))
+    strain_before, strain_after = (
+        np.bincount(label, (np.abs(votes) * (crossed == (votes > 0))).sum(axis=1)) for crossed in (before, after)
+    )
+    misfits = np.bincount(label, patch.ends_of(before != after) & (patch.rise < 0.5) & ~core[around])
+    mended = (strain_after < 0.15 * strain_before) & (misfits <= 2)
+    edges[around] ^= (before != after) & mended[label, None]
+    return bool(mended.any())
 
 
 @kernel
-def _vote(
-    ahead: np.ndarray,
-    normal: np.ndarray,
-    planarity: np.ndarray,
-    wall: np.ndarray,
-    smooth: float,
-    same: float,
-    label: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    votes: np.ndarray,
-) -> int:
-    count = 0
+def _vote(ahead: np.ndarray, normal: np.ndarray, planarity: np.ndarray, wall: np.ndarray, votes: np.ndarray) -> None:
+    """Normals point away from a sheet, so they are opposed across it. And no sheet passes between two wall nodes."""
     for node in range(len(ahead)):
         for axis in range(3):
             other = ahead[node, axis]
-            if other >= 0 and label[node] != label[other]:
+            if other >= 0:
                 alignment = 0.0
                 for k in range(3):
                     alignment += normal[node, k] * normal[other, k]
-                starts[count], ends[count] = label[node], label[other]
-                votes[count] = (
-                    alignment**3 * (same if alignment > 0 else 1) * planarity[node] * planarity[other]
-                    + wall[node] * wall[other]
-                    + smooth
-                )
-                count += 1
-    return count
+                vote = alignment**3 * planarity[node] * planarity[other]
+                votes[node, axis] = max(vote, _ALIGNED_VOTE * vote) + wall[node] * wall[other] + _SMOOTHNESS_VOTE

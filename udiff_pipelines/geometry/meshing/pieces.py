@@ -22,7 +22,9 @@ def finish(vertices: np.ndarray, faces: np.ndarray, valley: Valley) -> trimesh.T
     faces[inward] = faces[inward, ::-1]
     used = np.zeros(len(vertices), bool)
     used[faces] = True
-    return trimesh.Trimesh(vertices[used] * valley.spacing - 0.5, (np.cumsum(used) - 1)[faces], process=False)
+    return trimesh.Trimesh(
+        (vertices[used] * valley.spacing - 0.5).clip(-0.5, 0.5), (np.cumsum(used) - 1)[faces], process=False
+    )
 
 
 def wind_alike(faces: np.ndarray) -> np.ndarray:

@@ -40,7 +40,8 @@ def _join(
 ) -> int:
     """Label the trees that the strongest links form, and sign each node relative to its tree. Returns their number."""
     for link in range(len(votes)):
-        start, end, vote = starts[link], ends[link], votes[link]
+        start, end = starts[link], ends[link]
+        vote = votes[link] * (start != end)
         if abs(vote) > abs(strongest[start]):
             partner[start], strongest[start] = end, vote
         if abs(vote) > abs(strongest[end]):
@@ -107,12 +108,14 @@ def _flip_losers(
 ) -> None:
     """Flip each node that its links outvote, unless a neighbour is outvoted by more."""
     for link in range(len(votes)):
-        agreement = votes[link] * signs[starts[link]] * signs[ends[link]]
-        support[starts[link]] += agreement
-        support[ends[link]] += agreement
+        start, end = starts[link], ends[link]
+        if start != end:
+            agreement = votes[link] * signs[start] * signs[end]
+            support[start] += agreement
+            support[end] += agreement
     for link in range(len(votes)):
         start, end = starts[link], ends[link]
-        if support[start] < 0 and support[end] < 0:
+        if support[start] < 0 and support[end] < 0 and start != end and votes[link] != 0:
             waits[start if support[start] > support[end] else end] = True
     for node in range(len(signs)):
         if support[node] < 0 and not waits[node]:

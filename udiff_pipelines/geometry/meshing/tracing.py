@@ -5,79 +5,81 @@ from scipy.spatial import KDTree
 
 from .band import Band, find_band
 from .contour import contour
-from .crossings import find_sides, mend_seams, rooms
+from .crossings import Crossings, find_crossings, tie_rooms
+from .missed import WRAP_RISE, find_missed
 from .pieces import wind_alike
-from .trim import rim_mask, trim
+from .polish import centre, rim_mask, smooth_borders
+from .trim import trim
 from .valley import Valley
 
-P = {"reach": 3.0, "reach_r": 0.5, "gap": 0.5, "gap_r": 0.2, "open": 1.1, "open_r": 0.3, "slope": 0.45, "exact": 0.05}
-P |= {"lost": 0.5, "slab": 0.9, "grow": 3, "near": 1, "depth": 0.05, "min": 3, "cap": 0.8, "flat": 0.6, "log": 0}
+# Rises above the floor, as voxels plus multiples of the valley's rounding.
+_BAND_RISE = (3.0, 0.5)
+_GAP_RISE = (0.6, 0.2)  # Above this the surface may be missing,
+_OPEN_RISE = (1.3, 0.3)  # and where it gets this high, it is.
+
+_BORDER_SLOPE = 0.35  # The field's slope along the sheet, which blur leaves at about a half on the true border.
+_FOLD_CONVEXITY = 0.8
+_WING_PASSES = 3
+_WING_STEPS = 6
+_ROOT_REACH = 2.5  # In voxels.
+_ALMOST = 0.9  # Sheets that are moved together stop short, so that they stay distinct.
 
 
 def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
     """(V, 3) vertices in voxels and (F, 3) faces along the bottom of a valley."""
-    band = find_band(valley, P["reach"] + P["reach_r"] * valley.rounding)
-    rise = band.height - valley.rounding
-    signs, crossed = find_sides(band, rooms(band, rise, valley.spacing))
-    mended = mend_seams(band, rise, crossed)
-    apart = band.without(crossed)
-    wings, thin = _missed(apart, valley, band.grow(band.ends_of(crossed), int(P["near"])))
-    wrapped = apart.grow(thin, int(P["grow"]), rise < P["slab"])
-    vertices, faces = _sheet(
-        band, valley, np.where(wrapped, -signs, signs), crossed ^ band.edges_across(wrapped), wrapped
-    )
-    faces = wind_alike(faces) if mended else faces
-    if not wings.any():
+    band = find_band(valley, valley.rise(*_BAND_RISE))
+    ties, everywhere = tie_rooms(band, valley.spacing), np.ones(len(band.nodes), bool)
+    crossings = find_crossings(band, ties)
+    wings, thin = find_missed(band, crossings, everywhere, valley.spacing)
+    if wings.any() and ties is None:  # What looks like a wing may be where a sheet laps over itself.
+        layered = find_crossings(band, layered=True)
+        still_wings, still_thin = find_missed(band, layered, everywhere, valley.spacing)
+        if not still_wings.any():
+            crossings, wings, thin = layered, still_wings, still_thin
+    vertices, faces = _sheet(valley, band, crossings, thin)
+    for _ in range(_WING_PASSES):
+        if not wings.any():
+            break
+        band = band.without(crossings.edges)
+        around = band.grow(wings, _WING_STEPS)
+        band = band.part(around)
+        crossings = find_crossings(band)
+        wings, thin = find_missed(band, crossings, wings[around], valley.spacing)
+        wing_vertices, wing_faces = _sheet(valley, band, crossings, thin)
+        _attach(wing_vertices, wing_faces, vertices[np.unique(faces)], _ROOT_REACH + valley.rounding)
+        vertices, faces = np.concatenate([vertices, wing_vertices]), np.concatenate([faces, wing_faces + len(vertices)])
+    return vertices, faces
+
+
+def _sheet(valley: Valley, band: Band, crossings: Crossings, thin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The trimmed surface through some crossings, and round the nodes in an (N,) mask of thin parts."""
+    distance = np.abs(np.vecdot(band.normal, band.slope)) if valley.rounding else band.height
+    surface = contour(band, crossings.flip(band, thin), distance)
+    vertices, faces = surface.vertices, wind_alike(surface.faces) if crossings.twisted else surface.faces
+    if len(faces) == 0:
         return vertices, faces
+    rise, gap_rise = surface.height - valley.rounding, valley.rise(*_GAP_RISE)
+    steepness = np.sqrt(np.vecdot(surface.slope, surface.slope)) / np.maximum(surface.height, 1)
+    excess = np.maximum(rise - gap_rise, steepness - _BORDER_SLOPE)
+    is_gap, is_open = rise > gap_rise, rise > valley.rise(*_OPEN_RISE)
 
-    band = apart.part(apart.grow(wings, 6))
-    signs, crossed = find_sides(band)
-    mended = mend_seams(band, band.height - valley.rounding, crossed)
-    more_vertices, more_faces = _sheet(band, valley, signs, crossed, np.zeros(len(signs), bool))
-    more_faces = wind_alike(more_faces) if mended else more_faces
-    rim = np.flatnonzero(rim_mask(more_faces, len(more_vertices)))
-    body = vertices[np.unique(faces)]
-    gaps, nearest = KDTree(body).query(more_vertices[rim], distance_upper_bound=2.5 + valley.rounding)
-    root = rim[np.isfinite(gaps)]
-    more_vertices[root] += 0.9 * (body[nearest[np.isfinite(gaps)]] - more_vertices[root])
-    return np.concatenate([vertices, more_vertices]), np.concatenate([faces, more_faces + len(vertices)])
+    # A wrapping is drawn in to the valley. Where it turns round a border, it can be cut open from a nearby opening.
+    first, second = surface.edges.T
+    wraps = thin[first] | thin[second]
+    outer = np.where(thin[first], second, first)[wraps]
+    vertices = centre(vertices, faces, valley, ~wraps)
+    vertices[wraps] -= _ALMOST * surface.slope[wraps]
+    is_gap[wraps] = (band.convexity[outer] > _FOLD_CONVEXITY) & (band.rise[outer] > WRAP_RISE)
+    is_open[wraps], excess[wraps] = False, is_gap[wraps] - 0.5
 
-
-def _missed(band: Band, valley: Valley, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rise = band.height - valley.rounding
-    lost = (rise < P["lost"]) & ~near
-    if not lost.any():
-        return lost, lost
-    body = band.grow(lost, 2, rise < P["slab"])
-    label = band.label(body)
-    size = np.bincount(label, body & ~near)
-    root = np.bincount(label, body & ~near & band.grow(near, 1))
-    flat = np.bincount(label, body & ~near & band.grow((band.convexity < 0.5) & (rise > P["slab"]), 2))
-    is_wing = (size > root * P["depth"] / valley.spacing) & (flat > P["flat"] * size)
-    if P["log"]:
-        print(
-            [
-                (int(size[i]), round(size[i] / max(root[i], 1) * valley.spacing, 3), round(flat[i] / size[i], 2))
-                for i in np.flatnonzero(size > 60)
-            ]
-        )
-    return lost & is_wing[label], lost & (~is_wing & (size >= P["min"]))[label]
+    vertices, faces = trim(vertices, faces, excess, is_gap, is_open)
+    smooth_borders(vertices, faces)
+    return vertices, faces
 
 
-def _sheet(
-    band: Band, valley: Valley, signs: np.ndarray, crossed: np.ndarray, wrapped: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    rounding = valley.rounding
-    distance = band.height if rounding < P["exact"] else np.abs(np.einsum("ij,ij->i", band.normal, band.slope))
-    vertices, faces, height, slope, ends = contour(band, signs, crossed, distance)
-    rise = height - rounding
-    gap = P["gap"] + P["gap_r"] * rounding
-    steepness = np.linalg.norm(slope, axis=1) / np.maximum(height, 1)
-    excess = np.maximum(rise - gap, steepness - P["slope"])
-    is_gap, is_open = rise > gap, rise > P["open"] + P["open_r"] * rounding
-    moved = np.flatnonzero(wrapped[ends[:, 0]] | wrapped[ends[:, 1]])
-    vertices[moved] -= 0.9 * slope[moved]
-    outer = np.where(wrapped[ends[moved, 0]], ends[moved, 1], ends[moved, 0])
-    is_gap[moved] = (band.convexity[outer] > P["cap"]) & (band.height[outer] > rounding + P["slab"])
-    is_open[moved], excess[moved] = False, np.where(is_gap[moved], 0.5, -0.5)
-    return trim(vertices, faces, excess, is_gap, is_open)
+def _attach(vertices: np.ndarray, faces: np.ndarray, body: np.ndarray, reach: float) -> None:
+    """Draw a wing's border up to the (B, 3) points of the body, where they are within reach."""
+    rim = np.flatnonzero(rim_mask(faces, len(vertices)))
+    gaps, nearest = KDTree(body, balanced_tree=False).query(vertices[rim], distance_upper_bound=reach)
+    root, nearest = rim[gaps < reach], nearest[gaps < reach]
+    vertices[root] += _ALMOST * (body[nearest] - vertices[root])

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..topology import directed_edges, label_components
 from .kernel import kernel
+from .polish import rim_mask
 
 _CUT_MARGIN = 0.1  # The share of an edge that a cut leaves at least, at either end.
 
@@ -32,26 +33,8 @@ def trim(
     first_corner = np.concatenate([[0], np.cumsum(np.bincount(starts, minlength=len(vertices)))])
     _recede(candidates, first_corner, corners, near, removed)
     excess = np.where(removed, np.maximum(excess, 0.02), np.where(excess > 0, -0.2, np.minimum(excess, -0.02)))
-    new_vertices, cut_faces = _cut(vertices, near, excess)
-    return np.concatenate([vertices, new_vertices]), np.concatenate([faces[~touched], cut_faces])
-
-
-def rim_mask(faces: np.ndarray, count: int) -> np.ndarray:
-    """(count,) which vertices are on a border."""
-    tally = np.zeros(count, np.int64)
-    _tally_neighbours(faces, tally)
-    return tally != 0
-
-
-@kernel
-def _tally_neighbours(faces: np.ndarray, tally: np.ndarray) -> None:
-    """Away from borders a vertex meets each neighbour twice, so their hashes cancel."""
-    for face in range(len(faces)):
-        for corner in range(3):
-            vertex = np.int64(faces[face, corner])
-            hashed = (vertex * 2654435761 + 1) ** 2
-            tally[faces[face, corner - 1]] ^= hashed
-            tally[faces[face, corner - 2]] ^= hashed
+    vertices, cut_faces = cut(vertices, near, excess)
+    return vertices, np.concatenate([faces[~touched], cut_faces])
 
 
 @kernel
@@ -73,8 +56,8 @@ def _recede(
                 removed[vertex] = changed = True
 
 
-def _cut(vertices: np.ndarray, faces: np.ndarray, excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The new vertices where `excess` passes zero, and the parts of the faces where it is negative."""
+def cut(vertices: np.ndarray, faces: np.ndarray, excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices, with more where the (V,) `excess` passes zero, and the parts of the faces where it is negative."""
     kept = excess[faces] < 0
     count = kept.sum(axis=1)
     whole, split = faces[count == 3], (count == 1) | (count == 2)
@@ -92,4 +75,5 @@ def _cut(vertices: np.ndarray, faces: np.ndarray, excess: np.ndarray) -> tuple[n
         np.stack([to_second, second, third], axis=1)[~is_tip],
         np.stack([to_second, third, to_third], axis=1)[~is_tip],
     ]
-    return (1 - share) * vertices[starts] + share * vertices[ends], np.concatenate([whole, *parts], dtype=np.int32)
+    cuts = (1 - share) * vertices[starts] + share * vertices[ends]
+    return np.concatenate([vertices, cuts]), np.concatenate([whole, *parts], dtype=np.int32)

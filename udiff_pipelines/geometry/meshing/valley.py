@@ -12,7 +12,7 @@ MAX_FLOOR = 0.04  # How far from zero, in the unit frame, the bottom of a valley
 
 _SAMPLES = 8000
 _FLOOR_RANGE = 0.012  # The floor is looked for this far above the lowest value.
-_HARMLESS_NOISE = 0.02  # In voxels.
+_HARMLESS_NOISE = 0.06  # In voxels.
 
 
 class NoSurfaceError(ValueError):
@@ -25,11 +25,13 @@ class Valley:
 
     Attributes:
         field: (R, R, R) float32 distances in the unit frame, free of noise at the scale of a voxel.
+        ceiling: The field's highest value.
         floor: The field's usual value on the surface, in voxels.
         rounding: The radius of the valley's bottom, in voxels. An exact field has none.
     """
 
     field: np.ndarray
+    ceiling: float
     floor: float
     rounding: float
 
@@ -37,9 +39,13 @@ class Valley:
     def spacing(self) -> float:
         return 1 / (len(self.field) - 1)
 
-    def level(self, height: float) -> np.float32:
-        """The field's value this many voxels above the floor."""
-        return np.float32((self.floor + height) * self.spacing)
+    def rise(self, voxels: float, roundings: float) -> float:
+        """A height above the floor, in voxels, that grows with the blur of the field."""
+        return voxels + roundings * self.rounding
+
+    def level(self, rise: float) -> np.float32:
+        """The field's value this many voxels above the floor, or just under its truncation if that is lower."""
+        return np.float32(min((self.floor + rise) * self.spacing, self.ceiling - 0.01 * self.spacing))
 
 
 def find_valley(udf: ArrayLike) -> Valley:
@@ -58,10 +64,10 @@ def find_valley(udf: ArrayLike) -> Valley:
     noise = _noise(field, nodes) / spacing
     if noise > _HARMLESS_NOISE:
         # A blur of width w leaves second differences with noise in proportion to w^-3.5.
-        field = ndimage.gaussian_filter(field, (6 * noise) ** (1 / 3.5), mode="nearest", truncate=3)
+        field = ndimage.gaussian_filter(field, (4 * noise) ** (1 / 3.5), mode="nearest", truncate=3)
         lowest = float(field.min())
     nodes = nodes[:, field[*nodes] < lowest + max(_FLOOR_RANGE, spacing)]
-    return Valley(field, *_cross_section(field, nodes))
+    return Valley(field, highest, *_cross_section(field, nodes))
 
 
 def _checked(udf: ArrayLike) -> np.ndarray:
@@ -106,7 +112,8 @@ def _cross_section(field: np.ndarray, nodes: np.ndarray) -> tuple[float, float]:
     bends = before + after - 2 * centre
     across = bends.argmax(axis=0), np.arange(len(centre))
     bend, tilt = bends[across], np.abs(after - before)[across] / 2
-    at_bottom = (2 * tilt <= bend * 1.001) & (bend > 0.01)
+    is_inside = ((nodes > 0) & (nodes < scale))[across]
+    at_bottom = (2 * tilt <= bend * 1.001) & (bend > 0.01) & is_inside
     if not at_bottom.any():
         raise NoSurfaceError("The field has no surface: it has no valley near zero.")
     centre, bend, tilt, sharpness = centre[at_bottom], bend[at_bottom], tilt[at_bottom], bends.sum(axis=0)[at_bottom]
