@@ -1,12 +1,15 @@
 """The `udiff` command. Each subcommand imports what it needs only when it runs, so that help is instant."""
 
 from .app import make_app, run
+from .curate import curate
+from .evaluate import evaluate
 from .generate import generate
 from .mesh import mesh
 from .prepare import prepare
+from .render import render
 from .synthesize import synthesize
 
-app = make_app(generate, mesh, synthesize, prepare, help="Generate, texture and study open-surface 3D shapes.")
+app = make_app(generate, mesh, synthesize, prepare, curate, render, evaluate, help="Generate, texture and study open-surface 3D shapes.")
 
 
 def main() -> None:

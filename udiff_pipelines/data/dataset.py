@@ -50,7 +50,10 @@ class PreparedData:
         marker = self.folder / "dataset.json"
         if not marker.is_file():
             raise FileNotFoundError(f"{folder} is not prepared data. Make it with `udiff prepare FOLDER -o {folder}`.")
-        version = json.loads(marker.read_bytes())["format_version"]
+        try:
+            version = int(json.loads(marker.read_bytes())["format_version"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{marker} was not written by `udiff prepare`.") from error
         if version > FORMAT_VERSION:
             raise ValueError(f"{folder} has data format {version}, which needs a newer udiff-pipelines.")
 

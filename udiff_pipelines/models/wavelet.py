@@ -3,6 +3,7 @@
 import numpy as np
 import pywt
 import torch
+from diffusers import ModelMixin  # noqa: F401  (diffusers looks for this name in a component's module)
 from diffusers.configuration_utils import register_to_config
 from torch import nn
 

@@ -1,0 +1,173 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from accelerate import Accelerator
+from safetensors.torch import load_file
+from tiny import seeded, tube
+
+from udiff_pipelines import UDiFFPipeline, to_unit_frame
+from udiff_pipelines.data.dataset import PreparedData, Record
+from udiff_pipelines.training import run
+from udiff_pipelines.training.config import TrainingConfig
+from udiff_pipelines.training.loop import Trainer
+
+TINY = [
+    "validation_steps=0",
+    "checkpoint_seconds=0",
+    "diffusion.num_inference_steps=4",
+    "wavelet={steps=2, batch_size=2, model={resolution=32}}",
+    "generator={steps=4, batch_size=4, ema_decay=0.5}",
+    "generator.model={block_out_channels=[16, 32], layers_per_block=[1, 0], transformer_layers=1}",
+    "fine={steps=3, model={block_out_channels=[16], layers_per_block=[1]}}",
+]
+
+
+def prepared(folder, captioned=True):
+    data, records = PreparedData.create(folder), []
+    for index in range(8):
+        word = "wide" if index % 2 else "narrow"
+        data.write_shape(str(index), to_unit_frame(tube(0.38 if index % 2 else 0.12, 0.8 + 0.01 * index)))
+        words = {"texts": [f"a {word} tube"], "category": word} if captioned else {}
+        records.append(Record(str(index), f"{index}.ply", "test" if index == 7 else "train", **words))
+    data.write_index(records)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return prepared(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="module")
+def train(data, tiny_encoder):
+    def train(folder, *overrides, data=data, init_from=None):
+        config = TrainingConfig.load(overrides=[*TINY, f"encoder={tiny_encoder}", *overrides])
+        return run.train(data, folder, config, Accelerator(cpu=True), init_from)
+
+    return train
+
+
+@pytest.fixture(scope="module")
+def finished(train, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    train(folder)
+    return folder
+
+
+def weights(folder):
+    return torch.cat(
+        [value.flatten() for path in sorted(folder.glob("*/diffusion*")) for value in load_file(path).values()]
+    )
+
+
+def test_the_generator_learns_what_the_captions_say(train, tmp_path):
+    train(
+        tmp_path,
+        "generator={steps=150, batch_size=8, learning_rate=0.01}",
+        "checkpoint_seconds=99",
+        "validation_steps=75",
+    )
+    pipe = UDiFFPipeline.from_pretrained(tmp_path)
+    truths = pipe.encode_shapes([to_unit_frame(tube(radius)) for radius in (0.12, 0.38)])
+    for condition in ({"prompt": ["a narrow tube", "a wide tube"]}, {"category": ["narrow", "wide"]}):
+        made = pipe(**condition, num_shapes_per_prompt=3, generator=seeded(), output_type="latent").meshes
+        assert torch.cdist(made.flatten(1), truths.flatten(1)).argmin(dim=1).tolist() == [0, 0, 0, 1, 1, 1]
+
+    log = [json.loads(line) for line in (tmp_path / "training" / "log.jsonl").read_text().splitlines()]
+    assert [row["step"] for row in log if row["stage"] == "generator" and "validation_loss" in row] == [75, 150]
+    assert "150 steps of batch 8" in pipe.card
+    assert (tmp_path / "samples" / "generator-0000150.png").is_file()
+
+
+@pytest.mark.parametrize(("stage", "step"), [("wavelet", 1), ("generator", 0), ("generator", 3), ("fine", 2)])
+def test_a_resumed_run_ends_with_the_same_weights(train, finished, tmp_path, monkeypatch, stage, step):
+    real_step = Trainer._step
+
+    def dying_step(self, parts):
+        if (self.stage.name, self.state.step) == (stage, step):
+            raise KeyboardInterrupt
+        return real_step(self, parts)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "_step", dying_step)
+        train(tmp_path)
+    train(tmp_path)
+    assert torch.equal(weights(tmp_path), weights(finished))
+
+
+def test_accumulating_and_checkpointing_change_nothing(train, finished, tmp_path):
+    train(tmp_path, "gradient_accumulation_steps=2", "gradient_checkpointing=true")
+    assert (weights(tmp_path) - weights(finished)).abs().mean() < 1e-6
+
+
+def test_two_ranks_match_one(data, tiny_encoder, finished, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = f"--multi_gpu --num_processes 2 --num_machines 1 --main_process_ip 127.0.0.1 --main_process_port {port}"
+    command = [sys.executable, "-m", "accelerate.commands.launch", *launch.split(), "-m", "udiff_pipelines.training"]
+    command += [
+        "--data",
+        data,
+        "--output_dir",
+        tmp_path,
+        *(f"--set={line}" for line in [*TINY, f"encoder={tiny_encoder}"]),
+    ]
+    result = subprocess.run(command, env=os.environ | {"ACCELERATE_USE_CPU": "true"}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "on 2 x cpu" in result.stdout
+    assert (weights(tmp_path) - weights(finished)).abs().mean() < 1e-6
+
+
+def test_another_run_and_other_files_are_never_overwritten(train, finished, tmp_path):
+    with pytest.raises(FileExistsError, match="differs in: seed"):
+        train(finished, "seed=1")
+    with pytest.raises(FileExistsError, match="differs in: data"):
+        train(finished, data=prepared(tmp_path / "data", captioned=False))
+    with pytest.raises(FileExistsError, match="other files"):
+        train(tmp_path)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_state(train, finished, tmp_path, monkeypatch):
+    real_step = Trainer._step
+
+    def poisoned_step(self, parts):
+        if (self.stage.name, self.state.step) == ("generator", 2):
+            parts[0]["coarse"].fill_(torch.nan)
+        return real_step(self, parts)
+
+    with monkeypatch.context() as patch, pytest.raises(FloatingPointError, match="generator"):
+        patch.setattr(Trainer, "_step", poisoned_step)
+        train(tmp_path)
+    assert weights(tmp_path).isfinite().all()
+    train(tmp_path)
+    assert torch.equal(weights(tmp_path), weights(finished))
+
+
+def test_data_without_captions_gives_an_unconditional_model(train, tmp_path):
+    data = prepared(tmp_path / "data", captioned=False)
+    train(
+        tmp_path / "run", "use_partials=false", "encoder=never-loaded", "diffusion.prediction_type=epsilon", data=data
+    )
+    pipe = UDiFFPipeline.from_pretrained(tmp_path / "run")
+    assert pipe(output_type="udf").meshes.isfinite().all()
+    for condition in ({"category": "wide"}, {"partial": tube()}):
+        with pytest.raises(ValueError, match="This checkpoint"):
+            pipe(**condition)
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+def test_fine_tuning_starts_from_the_checkpoint_and_adds_categories(train, finished, tmp_path, rank):
+    data = PreparedData(prepared(tmp_path / "data"))
+    data.write_index([replace(record, category="disc") for record in data.records])
+    train(tmp_path / "run", "wavelet.steps=0", f"lora_rank={rank}", data=data.folder, init_from=str(finished))
+    before, after = (UDiFFPipeline.from_pretrained(folder) for folder in (finished, tmp_path / "run"))
+    assert after.categories == ["narrow", "wide", "disc"]
+    change = (after.unet.backbone.conv_in.weight - before.unet.backbone.conv_in.weight).detach().flatten(1)
+    assert 0 < change.abs().max() < 0.02
+    assert (torch.linalg.matrix_rank(change, rtol=1e-2) <= 2) == bool(rank)
