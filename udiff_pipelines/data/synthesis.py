@@ -3,9 +3,7 @@
 import json
 import os
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +12,13 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from ..atomic import atomic_path
-from ..geometry.threads import thread_count
+from ..geometry.threads import core_count
 from . import wings
 from .garments import captions
 from .garments.garment import make_garment
 from .garments.style import random_style
 from .wings.creature import make_creature
+from .workers import process_map
 
 MAX_COUNT = 1_000_000
 # Starting a process costs about as much as making this many shapes.
@@ -64,16 +63,13 @@ def synthesize(kind: str, count: int, folder: str | os.PathLike[str], seed: int 
 
     # A smaller count than last time must not take the other meshes' captions away.
     indices = sorted({*range(count), *(int(Path(name).stem.removeprefix(prefix)) for name in meshes)})
-    workers = min(thread_count(), count // SHAPES_PER_WORKER)
-    write = partial(_write, kind, seed, folder)
-    with (
-        threadpool_limits(1),
-        ProcessPoolExecutor(max(workers, 1), get_context("spawn"), _start_worker) as pool,
-        atomic_path(folder / "metadata.jsonl") as draft,
-        draft.open("w") as metadata,
-    ):
-        rows = pool.map(write, indices, chunksize=4) if workers > 1 else map(write, indices)
-        metadata.writelines(tqdm(rows, desc=f"Making {kind}", total=len(indices)))
+    jobs = [(kind, seed, folder, index) for index in indices]
+    workers = max(1, min(core_count(), count // SHAPES_PER_WORKER))
+    with threadpool_limits(1), atomic_path(folder / "metadata.jsonl") as draft, draft.open("w") as metadata:
+        for row in tqdm(process_map(_write, jobs, workers, crashed=""), desc=f"Making {kind}", total=len(jobs)):
+            if not row:
+                raise MemoryError("A worker was killed, probably for lack of memory. Run the command again to resume.")
+            metadata.write(row)
 
 
 def _write(kind: str, seed: int, folder: Path, index: int) -> str:
@@ -83,8 +79,3 @@ def _write(kind: str, seed: int, folder: Path, index: int) -> str:
         with atomic_path(path) as draft:
             build().export(draft)
     return json.dumps({"file_name": path.name} | row) + "\n"
-
-
-def _start_worker() -> None:
-    """Each worker has one core. This runs after the module's imports, so it reaches the BLAS that they load."""
-    threadpool_limits(1)
