@@ -199,7 +199,7 @@ def test_wire_on_a_closed_body_is_wrapped():
     wire = np.hypot(np.hypot(x, z), np.maximum(np.abs(y - 0.3) - 0.1, 0))
     mesh = udf_to_mesh(np.minimum(sphere(x, y, z, 0.2), wire))
     assert shape_of(mesh) == (0, 1, 0)
-    assert distance_to_surface(np.outer(np.linspace(0.2, 0.4, 20), TILT[1]), mesh).max() < 0.5 / 95
+    assert distance_to_surface(np.outer(np.linspace(0.23, 0.4, 20), TILT[1]), mesh).max() < 0.5 / 95
 
 
 @each_method

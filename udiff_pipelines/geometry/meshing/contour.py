@@ -47,14 +47,18 @@ class Contour:
     edges: np.ndarray
 
 
-def contour(band: Band, crossings: Crossings, distance: np.ndarray) -> Contour:
-    """The mesh through the crossings. Each divides its edge in the ratio of the (N,) distances at the ends."""
+def contour(band: Band, crossings: Crossings, distance: np.ndarray, openness: np.ndarray) -> Contour:
+    """The mesh through the crossings.
+
+    Each divides its edge in the ratio of the (N,) distances at the ends. Where two sheets pass through one face of a
+    cell, the diagonal of less (N,) openness is taken to lie between them.
+    """
     crossed, signs = crossings.edges, crossings.signs
     ahead = band.ahead
     cells, masks = np.empty((len(ahead), 8), np.int32), np.empty(len(ahead), np.int32)
     count = _find_cells(ahead, crossed, cells, masks)
     cells, masks = cells[:count], masks[:count]
-    patches = _find_patches(cells, masks, band.height)
+    patches = _find_patches(cells, masks, openness)
 
     edges = np.flatnonzero(crossed)
     quad_of = np.empty(crossed.shape, np.int32)
@@ -71,15 +75,15 @@ def contour(band: Band, crossings: Crossings, distance: np.ndarray) -> Contour:
     return Contour(vertices, faces, np.sqrt(np.maximum(samples[:, 3], 0)), samples[:, :3], ends)
 
 
-def _find_patches(cells: np.ndarray, masks: np.ndarray, height: np.ndarray) -> np.ndarray:
+def _find_patches(cells: np.ndarray, masks: np.ndarray, openness: np.ndarray) -> np.ndarray:
     """(C, 12) the patch of each edge of each cell, or -1.
 
     A face with four crossings gives two edges of the mesh. If it has only one patch on either side, they would be the
     same edge, so its crossings are paired the other way. That splits both patches.
     """
-    turns, doubtful = np.zeros((len(height), 3), bool), np.zeros(len(cells), bool)
+    turns, doubtful = np.zeros((len(openness), 3), bool), np.zeros(len(cells), bool)
     patches = np.empty((len(cells), 12), np.int8)
-    _choose_turns(cells, masks, height, turns, doubtful, patches)
+    _choose_turns(cells, masks, openness, turns, doubtful, patches)
     chosen = np.flatnonzero(doubtful)
     necks = np.empty((len(chosen), 6), np.int64)
     for _ in range(_NECK_PASSES):
@@ -148,12 +152,12 @@ def _label_patches(cells: np.ndarray, masks: np.ndarray, turns: np.ndarray, cell
 def _choose_turns(
     cells: np.ndarray,
     masks: np.ndarray,
-    height: np.ndarray,
+    openness: np.ndarray,
     turns: np.ndarray,
     doubtful: np.ndarray,
     patches: np.ndarray,
 ) -> None:
-    """Label all patches. Where two sheets pass through a face, its lower diagonal is taken to lie between them."""
+    """Label all patches, and mark the cells that have a face on which there is a choice."""
     for cell in range(len(cells)):
         for face in range(6):
             crossings = 0
@@ -162,8 +166,10 @@ def _choose_turns(
             if crossings > 2:
                 axis = face >> 1
                 low, u, v = (face & 1) << axis, 1 << (axis + 1) % 3, 1 << (axis + 2) % 3
-                diagonal = height[cells[cell, low]] + height[cells[cell, low + u + v]]
-                turns[cells[cell, low], axis] = diagonal < height[cells[cell, low + u]] + height[cells[cell, low + v]]
+                diagonal = openness[cells[cell, low]] + openness[cells[cell, low + u + v]]
+                turns[cells[cell, low], axis] = (
+                    diagonal < openness[cells[cell, low + u]] + openness[cells[cell, low + v]]
+                )
                 doubtful[cell] = True
         _label_patches(cells, masks, turns, cell, patches)
 

@@ -63,16 +63,19 @@ def find_crossings(band: Band, ties: np.ndarray | None = None, layered: bool = F
         wall[(band.rise > _RIDGE_RISE) & (np.vecdot(band.slope, band.slope) < (_RIDGE_SLOPE * band.height) ** 2)] = 0
     _vote(band.ahead, band.normal, band.planarity, wall, votes)
     signs = _settle(band, votes, ties)
-    edges = band.edges_across(signs)
+    edges = band.edges_across(signs > 0)
     if (pockets := _pockets(band, edges)).any():
         signs[pockets] *= -1
-        edges = band.edges_across(signs)
+        edges = band.edges_across(signs > 0)
     return Crossings(edges, signs, _mend_seams(band, votes, edges))
 
 
 def _settle(band: Band, votes: np.ndarray, ties: np.ndarray | None = None) -> np.ndarray:
-    ties = np.arange(len(votes), dtype=np.int32) if ties is None else ties
-    return agreeing_signs(ties.repeat(3), ties[band.ahead.ravel()], votes.ravel(), len(ties))[ties]
+    """(N,) signs that fit the (N, 3) votes. An edge that leaves the band has no vote, so its far end doesn't matter."""
+    starts, ends = np.arange(len(votes), dtype=np.int32).repeat(3), band.ahead.ravel()
+    if ties is None:
+        return agreeing_signs(starts, ends, votes.ravel(), len(votes))
+    return agreeing_signs(ties[starts], ties[ends], votes.ravel(), len(votes))[ties]
 
 
 def tie_rooms(band: Band, spacing: float) -> np.ndarray | None:
@@ -117,7 +120,9 @@ def _mend_seams(band: Band, votes: np.ndarray, edges: np.ndarray) -> bool:
     patch = band.part(around)
     votes = votes[around] * (patch.ahead >= 0)
     before = edges[around] & (patch.ahead >= 0)
-    after = patch.edges_across(_settle(patch, votes))
+    after = patch.edges_across(_settle(patch, votes) > 0)
+    change = patch.label(patch.ends_of(before != after))
+    after = np.where(np.isin(change, change[seams[around]])[:, None], after, before)  # Stray changes would be pinholes.
     label = patch.label(np.ones(len(votes), bool))
     strain_before, strain_after = (
         np.bincount(label, (np.abs(votes) * (crossed == (votes > 0))).sum(axis=1)) for crossed in (before, after)

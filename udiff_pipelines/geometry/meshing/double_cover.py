@@ -7,7 +7,8 @@ from scipy.spatial import KDTree
 from skimage.measure import marching_cubes
 
 from ..topology import directed_edges, label_components
-from .polish import centre, sample, smooth_borders, vertex_normals
+from .borders import tidy_borders
+from .centring import centre, sample, vertex_normals
 from .signs import agreeing_signs
 from .trim import cut
 from .valley import Valley
@@ -51,9 +52,7 @@ def cut_double_cover(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
     kept = _minimum_cut(starts, ends, np.ceil(_CAPACITY * strength), seeds)
     vertices = links @ vertices / np.maximum(links.sum(axis=1), 1)[:, None]
     vertices = centre(vertices, faces, valley, np.clip(2 - 3 * sharpest, 0, 1))
-    vertices, faces = cut(vertices, faces, np.where(kept, -1.0, 1.0))
-    smooth_borders(vertices, faces)
-    return vertices, faces
+    return tidy_borders(*cut(vertices, faces, np.where(kept, -1.0, 1.0)))
 
 
 def _uphill(valley: Valley, cover: np.ndarray, faces: np.ndarray, links: csr_array) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 import trimesh
 
-from ..topology import directed_edges, label_components, outward_flux
+from ..topology import directed_edges
+from .kernel import face_normal, flatten, kernel, unite
 from .signs import agreeing_signs
 from .valley import NoSurfaceError, Valley
 
@@ -12,19 +13,18 @@ _SPECK_AREA = 4.0
 
 def finish(vertices: np.ndarray, faces: np.ndarray, valley: Valley) -> trimesh.Trimesh:
     """A mesh in the unit frame, from (V, 3) vertices in voxels and (F, 3) faces."""
-    piece_of = label_components(faces[:, :2].ravel(), faces[:, 1:].ravel(), len(vertices))[faces[:, 0]]
-    areas = np.bincount(piece_of, trimesh.triangles.area(vertices[faces]))
+    piece_of = np.arange(len(vertices), dtype=np.int32)
+    areas, volumes = np.zeros((2, len(vertices)))
+    _measure_pieces(vertices, faces, piece_of, np.zeros(vertices.shape), np.zeros(vertices.shape), areas, volumes)
     kept = (areas > _SPECK_AREA * (1 + valley.rounding) ** 2)[piece_of]
-    faces, piece_of = faces[kept], piece_of[kept]
-    if len(faces) == 0:
+    if not kept.any():
         raise NoSurfaceError("The field has no surface: its valleys are only specks or lines.")
-    inward = (outward_flux(vertices, faces, piece_of) < 0)[piece_of]
-    faces[inward] = faces[inward, ::-1]
-    used = np.zeros(len(vertices), bool)
-    used[faces] = True
-    return trimesh.Trimesh(
-        (vertices[used] * valley.spacing - 0.5).clip(-0.5, 0.5), (np.cumsum(used) - 1)[faces], process=False
-    )
+    faces = faces.compress(kept[faces[:, 0]], axis=0)
+    inward = (volumes < 0)[piece_of][faces[:, :1]]
+    faces = (np.cumsum(kept) - 1)[faces]
+    np.copyto(faces[:, 1:], faces[:, :0:-1], where=inward)
+    vertices = vertices.compress(kept, axis=0) * valley.spacing - 0.5
+    return trimesh.Trimesh(vertices.clip(-0.5, 0.5), faces, process=False)
 
 
 def wind_alike(faces: np.ndarray) -> np.ndarray:
@@ -36,3 +36,35 @@ def wind_alike(faces: np.ndarray) -> np.ndarray:
     first, second = order[shared], order[shared + 1]
     signs = agreeing_signs(first // 3, second // 3, np.where(starts[first] == ends[second], 1, -1), len(faces))
     return np.where(signs[:, None] > 0, faces, faces[:, ::-1])
+
+
+@kernel
+def _measure_pieces(
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    piece_of: np.ndarray,
+    moments: np.ndarray,
+    normals: np.ndarray,
+    areas: np.ndarray,
+    volumes: np.ndarray,
+) -> None:
+    """Label the vertices by piece, and sum each piece's area and the volume of the cones from its centre."""
+    for face in range(len(faces)):
+        for corner in range(1, 3):
+            unite(piece_of, faces[face, 0], faces[face, corner])
+    flatten(piece_of)
+    for face in range(len(faces)):
+        piece, normal = piece_of[faces[face, 0]], face_normal(vertices, faces, face)
+        area = np.sqrt(normal[0] ** 2 + normal[1] ** 2 + normal[2] ** 2) / 2
+        areas[piece] += area
+        for axis in range(3):
+            centre = (
+                vertices[faces[face, 0], axis] + vertices[faces[face, 1], axis] + vertices[faces[face, 2], axis]
+            ) / 3
+            moments[piece, axis] += area * centre
+            normals[piece, axis] += normal[axis]
+            volumes[piece] += centre * normal[axis] / 6
+    for piece in range(len(areas)):
+        if areas[piece] > 0:
+            for axis in range(3):
+                volumes[piece] -= moments[piece, axis] / areas[piece] * normals[piece, axis] / 6

@@ -4,11 +4,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .band import Band, find_band
+from .borders import rim_mask, tidy_borders
+from .centring import centre
 from .contour import contour
 from .crossings import Crossings, find_crossings, tie_rooms
 from .missed import WRAP_RISE, find_missed
 from .pieces import wind_alike
-from .polish import centre, rim_mask, smooth_borders
 from .trim import trim
 from .valley import Valley
 
@@ -54,8 +55,9 @@ def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
 def _sheet(valley: Valley, band: Band, crossings: Crossings, thin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The trimmed surface through some crossings, and round the nodes in an (N,) mask of thin parts."""
     distance = np.abs(np.vecdot(band.normal, band.slope)) if valley.rounding else band.height
-    surface = contour(band, crossings.flip(band, thin), distance)
-    vertices, faces = surface.vertices, wind_alike(surface.faces) if crossings.twisted else surface.faces
+    # A node between two close sheets sees both, so it has little planarity.
+    surface = contour(band, crossings.flip(band, thin), distance, openness=band.planarity - thin)
+    vertices, faces = surface.vertices, surface.faces
     if len(faces) == 0:
         return vertices, faces
     rise, gap_rise = surface.height - valley.rounding, valley.rise(*_GAP_RISE)
@@ -72,9 +74,8 @@ def _sheet(valley: Valley, band: Band, crossings: Crossings, thin: np.ndarray) -
     is_gap[wraps] = (band.convexity[outer] > _FOLD_CONVEXITY) & (band.rise[outer] > WRAP_RISE)
     is_open[wraps], excess[wraps] = False, is_gap[wraps] - 0.5
 
-    vertices, faces = trim(vertices, faces, excess, is_gap, is_open)
-    smooth_borders(vertices, faces)
-    return vertices, faces
+    vertices, faces = tidy_borders(*trim(vertices, faces, excess, is_gap, is_open))
+    return vertices, wind_alike(faces) if crossings.twisted else faces
 
 
 def _attach(vertices: np.ndarray, faces: np.ndarray, body: np.ndarray, reach: float) -> None:

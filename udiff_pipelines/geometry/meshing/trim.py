@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..topology import directed_edges, label_components
+from .borders import rim_mask
 from .kernel import kernel
-from .polish import rim_mask
 
 _CUT_MARGIN = 0.1  # The share of an edge that a cut leaves at least, at either end.
 
