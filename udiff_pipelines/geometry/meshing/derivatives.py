@@ -27,7 +27,7 @@ def describe(valley: Valley, nodes: np.ndarray) -> tuple[np.ndarray, ...]:
     height, slope, normal, planarity, convexity = np.split(
         results, np.array([_SLOPE, _NORMAL, _PLANARITY, _CONVEXITY]) - _HEIGHT
     )
-    return height[0], np.stack(slope, axis=1), np.stack(normal, axis=1), planarity[0], convexity[0]
+    return height[0], np.stack([*slope], axis=1), np.stack([*normal], axis=1), planarity[0], convexity[0]
 
 
 @kernel

@@ -55,8 +55,9 @@ def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
 def _sheet(valley: Valley, band: Band, crossings: Crossings, thin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The trimmed surface through some crossings, and round the nodes in an (N,) mask of thin parts."""
     distance = np.abs(np.vecdot(band.normal, band.slope)) if valley.rounding else band.height
-    # A node between two close sheets sees both, so it has little planarity.
-    surface = contour(band, crossings.flip(band, thin), distance, openness=band.planarity - thin)
+    # A node between two close sheets is low, and sees both, so it has little planarity.
+    openness = np.maximum(band.planarity, band.rise) - thin
+    surface = contour(band, crossings.flip(band, thin), distance, openness)
     vertices, faces = surface.vertices, surface.faces
     if len(faces) == 0:
         return vertices, faces
