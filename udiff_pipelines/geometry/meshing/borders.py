@@ -6,7 +6,7 @@ from ..topology import directed_edges, label_components
 from .kernel import kernel
 
 _SMOOTHING_PASSES = 4
-_PINHOLE_LENGTH = 3.0  # In voxels. No field can show a hole this short.
+_PINHOLE_LENGTH = 5.0  # In voxels. No field can show a hole this short.
 
 
 def tidy_borders(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,8 +18,6 @@ _ALIGNED_VOTE = 3.0
 _WALL_VOTE = 10.0
 _SMOOTHNESS_VOTE = 0.01
 _WALL_CONVEXITY = 0.7
-_RIDGE_RISE = 1.4
-_RIDGE_SLOPE = 0.75
 
 _ROOM_RISE = 1.0  # In voxels. No path this high passes through a sheet.
 _ROOM_DEPTH = (1.8, 2.7)  # In voxels, the range of what counts as a room rather than a crevice.
@@ -27,7 +25,9 @@ _ROOM_RADIUS = 0.012  # The same in the unit frame, where it is in that range.
 _POCKET_RISE = 1.0
 _POCKET_SIZE = 1000
 _POCKET_RATIO = 20
+_MISFITS = 6  # Nodes on the sheet at which a patch may disagree with its surroundings.
 _SEAM_STEPS = 8
+_MENDED_STRAIN = 0.15
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,10 @@ class Crossings:
         return Crossings(self.edges ^ band.edges_across(nodes), np.where(nodes, -self.signs, self.signs), self.twisted)
 
 
-def find_crossings(band: Band, ties: np.ndarray | None = None, layered: bool = False) -> Crossings:
-    """Settle the votes. Each node takes the sign of the node that the (N,) `ties` name.
-
-    If `layered`, the ridges between sheets don't vote, so each layer takes its signs freely. That may put false sheets
-    along the ridges, but they are high enough to be trimmed away.
-    """
+def find_crossings(band: Band, ties: np.ndarray | None = None) -> Crossings:
+    """Settle the votes. Each node takes the sign of the node that the (N,) `ties` name."""
     votes = np.zeros(band.ahead.shape, np.float32)
     wall = np.clip(1 - band.convexity / _WALL_CONVEXITY, 0, 1) * _WALL_VOTE**0.5
-    if layered:
-        wall[(band.rise > _RIDGE_RISE) & (np.vecdot(band.slope, band.slope) < (_RIDGE_SLOPE * band.height) ** 2)] = 0
     _vote(band.ahead, band.normal, band.planarity, wall, votes)
     signs = _settle(band, votes, ties)
     edges = band.edges_across(signs > 0)
@@ -115,7 +109,8 @@ def _mend_seams(band: Band, votes: np.ndarray, edges: np.ndarray) -> bool:
     seams = band.ends_of(edges & (votes > _ALIGNED_VOTE + _WALL_VOTE / 10))
     if not seams.any():
         return False
-    core = band.grow(seams, _SEAM_STEPS - 2)
+    left_out = band.ends_of(~edges & (votes < -0.5))
+    core = band.grow(seams | left_out, _SEAM_STEPS - 2)
     around = band.grow(core, 2)
     patch = band.part(around)
     votes = votes[around] * (patch.ahead >= 0)
@@ -128,7 +123,7 @@ def _mend_seams(band: Band, votes: np.ndarray, edges: np.ndarray) -> bool:
         np.bincount(label, (np.abs(votes) * (crossed == (votes > 0))).sum(axis=1)) for crossed in (before, after)
     )
     misfits = np.bincount(label, patch.ends_of(before != after) & (patch.rise < 0.5) & ~core[around])
-    mended = (strain_after < 0.15 * strain_before) & (misfits <= 2)
+    mended = (strain_after < _MENDED_STRAIN * strain_before) & (misfits <= _MISFITS)
     edges[around] ^= (before != after) & mended[label, None]
     return bool(mended.any())
 

@@ -4,11 +4,15 @@ import numpy as np
 import trimesh
 
 from ..topology import directed_edges
+from .borders import rim_mask
 from .kernel import face_normal, flatten, kernel, unite
 from .signs import agreeing_signs
 from .valley import NoSurfaceError, Valley
 
-_SPECK_AREA = 4.0
+_SPECK_AREA = 4.0  # In square voxels.
+# Closed pieces below both of these are bubbles between layers that nearly touch. A ball of 1.4 voxels' radius is one.
+_BUBBLE_AREA = 100.0
+_BUBBLE_VOLUME_PER_AREA = 0.45
 
 
 def finish(vertices: np.ndarray, faces: np.ndarray, valley: Valley) -> trimesh.Trimesh:
@@ -16,7 +20,9 @@ def finish(vertices: np.ndarray, faces: np.ndarray, valley: Valley) -> trimesh.T
     piece_of = np.arange(len(vertices), dtype=np.int32)
     areas, volumes = np.zeros((2, len(vertices)))
     _measure_pieces(vertices, faces, piece_of, np.zeros(vertices.shape), np.zeros(vertices.shape), areas, volumes)
-    kept = (areas > _SPECK_AREA * (1 + valley.rounding) ** 2)[piece_of]
+    is_bubble = (areas < _BUBBLE_AREA) & (np.abs(volumes) < _BUBBLE_VOLUME_PER_AREA * areas)
+    is_bubble[piece_of[rim_mask(faces, len(vertices))]] = False
+    kept = ((areas > _SPECK_AREA * (1 + valley.rounding) ** 2) & ~is_bubble)[piece_of]
     if not kept.any():
         raise NoSurfaceError("The field has no surface: its valleys are only specks or lines.")
     faces = faces.compress(kept[faces[:, 0]], axis=0)

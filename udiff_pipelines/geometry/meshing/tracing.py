@@ -29,14 +29,8 @@ _ALMOST = 0.9  # Sheets that are moved together stop short, so that they stay di
 def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
     """(V, 3) vertices in voxels and (F, 3) faces along the bottom of a valley."""
     band = find_band(valley, valley.rise(*_BAND_RISE))
-    ties, everywhere = tie_rooms(band, valley.spacing), np.ones(len(band.nodes), bool)
-    crossings = find_crossings(band, ties)
-    wings, thin = find_missed(band, crossings, everywhere, valley.spacing)
-    if wings.any() and ties is None:  # What looks like a wing may be where a sheet laps over itself.
-        layered = find_crossings(band, layered=True)
-        still_wings, still_thin = find_missed(band, layered, everywhere, valley.spacing)
-        if not still_wings.any():
-            crossings, wings, thin = layered, still_wings, still_thin
+    crossings = find_crossings(band, tie_rooms(band, valley.spacing))
+    wings, thin = find_missed(band, crossings, np.ones(len(band.nodes), bool), valley.spacing)
     vertices, faces = _sheet(valley, band, crossings, thin)
     for _ in range(_WING_PASSES):
         if not wings.any():
@@ -56,7 +50,7 @@ def _sheet(valley: Valley, band: Band, crossings: Crossings, thin: np.ndarray) -
     """The trimmed surface through some crossings, and round the nodes in an (N,) mask of thin parts."""
     distance = np.abs(np.vecdot(band.normal, band.slope)) if valley.rounding else band.height
     # A node between two close sheets is low, and sees both, so it has little planarity.
-    openness = np.maximum(band.planarity, band.rise) - thin
+    openness = band.planarity + 3 * np.maximum(band.rise - WRAP_RISE, 0) - thin
     surface = contour(band, crossings.flip(band, thin), distance, openness)
     vertices, faces = surface.vertices, surface.faces
     if len(faces) == 0:
