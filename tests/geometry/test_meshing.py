@@ -138,6 +138,13 @@ def test_uneven_floor_and_weak_patch_make_no_holes():
     assert mesh.area == pytest.approx(2 * np.pi * 0.25 * 0.6, rel=0.04)
 
 
+@pytest.mark.parametrize("scale", [0.5, 2, 10, 63])
+def test_field_in_other_units(scale):
+    mesh = udf_to_mesh(scale * np.minimum(tube(*tilted_grid(64)), 0.1))
+    assert shape_of(mesh) == (2, 1, 0)
+    assert tube(*TILT @ mesh.triangles_center.T).mean() < 0.002
+
+
 def test_field_truncated_close_to_the_surface():
     assert shape_of(udf_to_mesh(np.minimum(tube(*tilted_grid(128)), 0.015))) == (2, 1, 0)
 

@@ -9,7 +9,7 @@ from .derivatives import describe
 from .kernel import flatten, kernel, unite
 from .valley import Valley
 
-MAX_NODES = 30_000_000
+MAX_NODES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,9 @@ def find_band(valley: Valley, reach: float) -> Band:
     margin = int(any(np.moveaxis(inside, axis, 0)[:: len(inside) - 1].any() for axis in range(3)))
     if margin:
         inside = np.pad(inside, margin, mode="edge")
+    if (count := np.count_nonzero(inside)) > MAX_NODES:
+        raise ValueError(f"The field has {count:,} nodes near a surface; the limit is {MAX_NODES:,}.")
     keys = np.flatnonzero(inside)
-    if len(keys) > MAX_NODES:
-        raise ValueError(f"The field has {len(keys):,} nodes near a surface; the limit is {MAX_NODES:,}.")
     nodes, ahead = np.empty((len(keys), 3), np.int16), np.empty((len(keys), 3), np.int32)
     _link(keys, len(inside), nodes, ahead)
     nodes -= margin

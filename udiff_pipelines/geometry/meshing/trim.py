@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..topology import directed_edges, label_components
-from .borders import rim_mask
+from .borders import rim_mask, touching
 from .kernel import kernel
 
 _CUT_MARGIN = 0.1  # The share of an edge that a cut leaves at least, at either end.
@@ -20,7 +20,7 @@ def trim(
     on_rim = rim_mask(faces, len(vertices))
     is_gap = is_gap | on_rim
     is_near = (excess > 0) | is_gap
-    touched = is_near[faces[:, 0]] | is_near[faces[:, 1]] | is_near[faces[:, 2]]
+    touched = touching(faces, is_near)
     near = faces[touched]
     starts, ends = directed_edges(near).T
     within = is_gap[starts] & is_gap[ends]

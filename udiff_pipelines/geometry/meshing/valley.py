@@ -12,6 +12,7 @@ MAX_FLOOR = 0.04  # How far from zero, in the unit frame, the bottom of a valley
 
 _SAMPLES = 8000
 _FLOOR_RANGE = 0.012  # The floor is looked for this far above the lowest value.
+_MAX_STEEPNESS = 1.6
 _HARMLESS_NOISE = 0.06  # In voxels.
 
 
@@ -61,6 +62,8 @@ def find_valley(udf: ArrayLike) -> Valley:
         raise NoSurfaceError(f"The field has no surface: its values lie between {lowest:.3g} and {highest:.3g}.")
 
     nodes = _sample_below(field, min(lowest + _FLOOR_RANGE + 3 * spacing, lowest + 0.9 * (highest - lowest)))
+    if (steepness := _steepness(field, nodes)) > _MAX_STEEPNESS:  # The field is in other units.
+        return find_valley(field / steepness)
     noise = _noise(field, nodes) / spacing
     if noise > _HARMLESS_NOISE:
         # A blur of width w leaves second differences with noise in proportion to w^-3.5.
@@ -92,6 +95,14 @@ def _sample_below(field: np.ndarray, level: float) -> np.ndarray:
 
 def _shifted(field: np.ndarray, nodes: np.ndarray, offset: ArrayLike) -> np.ndarray:
     return field[*np.clip(nodes + np.reshape(offset, (3, 1)), 0, len(field) - 1)]
+
+
+def _steepness(field: np.ndarray, nodes: np.ndarray) -> float:
+    """The usual slope of the valley's walls, over enough voxels that noise matters little. For distances it is 1."""
+    nodes, voxels = nodes[:, :: 1 + nodes.shape[1] // 500], 3
+    steps = voxels * np.eye(3, dtype=int)
+    rises = [np.maximum(_shifted(field, nodes, step), _shifted(field, nodes, -step)) - field[*nodes] for step in steps]
+    return float(np.median(np.linalg.norm(rises, axis=0))) * (len(field) - 1) / voxels
 
 
 def _noise(field: np.ndarray, nodes: np.ndarray) -> float:
