@@ -15,7 +15,7 @@ _FLUTES = {
     "loose": ((6, 10), (0.03, 0.08)),
     "a-line": ((6, 11), (0.07, 0.16)),
     "flared": ((9, 16), (0.16, 0.25)),
-    "pleated": ((18, 26), (0.13, 0.18)),
+    "pleated": ((17, 25), (0.15, 0.2)),
     "poncho": ((8, 14), (0.07, 0.14)),
 }
 
@@ -35,7 +35,7 @@ def flutes(style: Style, pattern: Pattern, vertices: np.ndarray, rng: np.random.
 
     counts, heights = _FLUTES[cut]
     room = at_height(girths, 0.6 * pattern.hem + 0.4 * hang) / (SHORTEST_WAVE * pattern.size)
-    count = min(int(rng.integers(*counts)), int(room / (1.1 if is_pleated else 1.5)))
+    count = min(int(rng.integers(*counts)), int(room / (1.15 if is_pleated else 1.6)))
     wavelength = at_height(girths, y) / count
     phase, strength = count * angle + rng.uniform(0, 2 * np.pi), np.ones(len(x))
     if is_pleated:

@@ -17,7 +17,7 @@ from .style import Style, openings
 from .surface import Connectivity, contour, largest_piece, sample_figure, trim
 
 FACES = 10_000
-ATTEMPTS = 40
+ATTEMPTS = 100
 # As shares of the longest side: the least distance between sheets that face each other, across an opening,
 # and from one opening to the next.
 LEAST_GAP, LEAST_OPENING, LEAST_STRAP = 0.045, 0.07, 0.025

@@ -27,7 +27,7 @@ _HEMS = {
 _FITS = {"fitted": ((0.002, 0.010), (0.35, 0.9)), "loose": ((0.016, 0.036), (-0.05, 0.06))}
 # How fast a skirt widens as it falls.
 _FLARES = {"a-line": (0.1, 0.17), "flared": (0.27, 0.44), "pleated": (0.08, 0.24)}
-_SLEEVE_LENGTHS = {"short": (0.14, 0.21), "elbow": (0.3, 0.38), "long": (0.49, 0.57)}
+_SLEEVE_LENGTHS = {"short": (0.145, 0.21), "elbow": (0.31, 0.37), "long": (0.51, 0.58)}
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,8 @@ def draft_pattern(style: Style, body: Body, rng: np.random.Generator) -> Pattern
     trunk = replace(trunk, radii=_widen(trunk.radii, 1.08 * CUFF_RADIUS * size))  # The neck is an opening too.
     sleeve = arm = leg = bare_leg = None
     if style.get("sleeves") in _SLEEVE_LENGTHS:
-        sleeve, arm, size = _sleeve(style, body, trunk, hem, size, rng)
+        length = rng.uniform(*_SLEEVE_LENGTHS[style["sleeves"]]) * _upper_size(body, fit.ease)
+        sleeve, arm, size = _sleeve(length, fit.is_roomy, body, trunk, hem, size, rng)
     if kind in LEGGED:
         leg, bare_leg = _leg(style, body, trunk, size, rng)
     armpit = 1.255 if sleeve is None else 1.30 - float(sleeve.radii[0])
@@ -94,13 +95,21 @@ def _hem(style: Style, body: Body, top: float, ease: float, rng: np.random.Gener
     """Size is lost in the unit frame, so a length must show in the proportions: wider garments are cut longer."""
     kind, length = style["kind"], style["length"]
     hem = rng.uniform(*_HEMS.get(f"{kind}:{length}", _HEMS[length]))
-    side, front, back = body.trunk.radii
-    radius = np.sqrt(side * (front + back) / 2)
     if kind == "skirt":
-        return top - (1.04 - hem) * (float(at_height(radius, top)) / 0.124) ** 0.9
+        return top - (1.04 - hem) * (_mean_radius(body, top) / 0.124) ** 0.9
     if kind in LEGGED:
         return CROTCH - (CROTCH - hem) * (body.girth / 1.04) ** 0.6
-    return NECK - (NECK - hem) * ((float(at_height(radius, BUST)) + 0.7 * ease) / 0.154) ** 0.85
+    return NECK - (NECK - hem) * _upper_size(body, ease)
+
+
+def _mean_radius(body: Body, y: float) -> float:
+    side, front, back = body.trunk.radii
+    return float(at_height(np.sqrt(side * (front + back) / 2), y))
+
+
+def _upper_size(body: Body, ease: float) -> float:
+    """How much longer than average the body and sleeves are cut."""
+    return ((_mean_radius(body, BUST) + 0.7 * ease) / 0.154) ** 0.85
 
 
 def _dip(style: Style, hem: float, rng: np.random.Generator) -> float:
@@ -138,7 +147,7 @@ def _trunk(style: Style, body: Body, fit: _Fit, top: float, hem: float, rng: np.
     radii = _fall(eased, min(top, BUST + 0.04), inward)
     waist = min(top, WAIST + rng.uniform(-0.02, 0.05))
     if kind in ("dress", "jumpsuit", "coat") and is_roomy and cut != "a-line" and rng.random() < 0.35:
-        radii += rng.uniform(0.4, 0.8) * bump(LEVELS, waist, 0.05) * (snug - radii)  # A belt.
+        radii += rng.uniform(0.35, 0.65) * bump(LEVELS, waist, 0.065) * (snug - radii)  # A belt.
     if kind in ("top", "jacket") and is_roomy and rng.random() < 0.25:
         radii += 0.5 * ramp(LEVELS, hem + 0.09, hem + 0.02) * (snug - radii)  # A ribbed hem.
 
@@ -146,7 +155,7 @@ def _trunk(style: Style, body: Body, fit: _Fit, top: float, hem: float, rng: np.
     if cut == "fitted" and kind in ("dress", "skirt"):
         radii = _fall(radii, HIP, rng.uniform(0.05, 0.11))
     elif cut in _FLARES and kind not in LEGGED:
-        flare = rng.uniform(*_FLARES[cut])
+        flare = rng.uniform(*_FLARES[cut]) + 0.025 * (kind != "skirt")
         hang, hips = waist - 0.02, _fall(radii, waist, 0)
         drop = smooth_max(waist - rng.uniform(0.04, 0.12 if cut == "flared" else 0.17) - LEVELS, 0.0, 0.1)
         # From a bell, which does most of its widening near the top, through a cone, to a trumpet.
@@ -174,12 +183,11 @@ def _poncho(body: Body, rng: np.random.Generator) -> tuple[Loft, float]:
 
 
 def _sleeve(
-    style: Style, body: Body, trunk: Loft, hem: float, size: float, rng: np.random.Generator
+    length: float, is_roomy: bool, body: Body, trunk: Loft, hem: float, size: float, rng: np.random.Generator
 ) -> tuple[Limb, Limb, float]:
     """The sleeve, the arm inside it and the garment's longest side. The arm rises until the sleeve clears the trunk."""
-    stations = np.linspace(0, rng.uniform(*_SLEEVE_LENGTHS[style["sleeves"]]), 24)
+    stations = np.linspace(0, length, 24)
     bare = np.interp(stations, ARM_STATIONS, ARM_RADII) * body.girth * body.shoulder / 0.18
-    is_roomy = style["cut"] in ("loose", "straight")
     ease = rng.uniform(0.012, 0.03) if is_roomy else rng.uniform(0.004, 0.014)
     radii = bare + ease * (0.4 + 0.6 * ramp(stations, 0, 0.12))
     end, shape = stations[-1], rng.choice(["plain", "bell", "puffed"], p=[0.74, 0.14, 0.12])
