@@ -18,7 +18,7 @@ MIN_RESOLUTION, MAX_RESOLUTION = 64, 4096
 MARGIN = 2  # Free texels round each chart.
 
 _COLUMNS = 256  # Charts are packed on a grid of this many cells across, unless there are very many.
-_TEXELS_PER_CHART = 200  # The texture grows until it has this many for each chart.
+_TEXELS_PER_CHART = 100  # The texture grows until it has this many for each chart.
 _LEAST_COSINE = 0.4  # A face is projected along no axis that shrinks it more than this.
 _PEELS = 3
 # For each axis of projection, the axes that become column, row and depth.
@@ -34,8 +34,8 @@ class Atlas:
     Attributes:
         mesh: The mesh that was unwrapped.
         points: (V, 3) its vertices in the unit frame, with those that coincide joined.
-        faces: (F, 3) its faces as indices into `points`, wound like their neighbours.
-        is_flipped: (F,) which faces that has reversed.
+        faces: (F, 3) its faces as indices into `points`, without copies, and wound like their neighbours.
+        corner_of: For each corner of `mesh.faces`, the flat index of the corner of `faces` that stands for it.
         uv: (F, 3, 2) texture coordinates of the corners of `faces`.
         texels: The layout, drawn with `faces`. Each chart runs on for one texel past its edge.
         nearest: (S, S) for every texel, the index of the nearest one among the N that are drawn.
@@ -45,7 +45,7 @@ class Atlas:
     mesh: trimesh.Trimesh
     points: np.ndarray
     faces: np.ndarray
-    is_flipped: np.ndarray
+    corner_of: np.ndarray
     uv: np.ndarray
     texels: Fragments
     nearest: np.ndarray
@@ -55,6 +55,13 @@ class Atlas:
     def face_of(self) -> np.ndarray:
         """(N,) the face of each drawn texel."""
         return self.texels.face[self.texels.mask]
+
+    @cached_property
+    def piece_of(self) -> np.ndarray:
+        """(F,) labels of the groups of faces that are joined."""
+        return label_components(self.faces[:, :2].ravel(), self.faces[:, 1:].ravel(), len(self.points))[
+            self.faces[:, 0]
+        ]
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -71,8 +78,7 @@ class Atlas:
 
     def textured(self, colours: np.ndarray, roughness: float = 0.9) -> trimesh.Trimesh:
         """The mesh, with its vertices split along seams, and a double-sided material of these (N, 3) uint8 colours."""
-        corners = np.asarray(self.mesh.faces).ravel()
-        uv = np.where(self.is_flipped[:, None, None], self.uv[:, ::-1], self.uv).reshape(-1, 2)
+        corners, uv = np.asarray(self.mesh.faces).ravel(), self.uv.reshape(-1, 2)[self.corner_of]
         texel_of = (uv * len(self.nearest)).astype(np.int64) @ [1, len(self.nearest)]
         _, first, faces = np.unique(corners * self.nearest.size + texel_of, return_index=True, return_inverse=True)
         image = self.image(colours)
@@ -93,16 +99,19 @@ class Atlas:
 def unwrap(mesh: trimesh.Trimesh, resolution: int = 1024) -> Atlas:
     """Give every face its own place in a square texture. The mesh may be open, non-manifold or wound anyhow.
 
-    The texture is `resolution` texels wide, or a multiple of that if the mesh is in too many pieces to fit.
+    The texture is `resolution` texels wide, or more if the mesh is in too many pieces to fit.
     """
     if not 0 < len(mesh.faces) <= MAX_FACES:
         raise ValueError(f"A mesh to paint needs from 1 to {MAX_FACES:,} faces, and this one has {len(mesh.faces):,}.")
     if not MIN_RESOLUTION <= resolution <= MAX_RESOLUTION:
         raise ValueError(f"A texture must be from {MIN_RESOLUTION} to {MAX_RESOLUTION} texels wide, not {resolution}.")
-    points, faces = _weld(np.asarray(mesh.vertices), np.asarray(mesh.faces))
+    points, welded = _weld(np.asarray(mesh.vertices), np.asarray(mesh.faces))
+    first, face_of = trimesh.grouping.unique_rows(np.sort(welded, axis=1))  # Two-sided models have every face twice.
+    faces = welded[first]
     pairs, agree = _neighbours(faces)
     is_flipped = _to_flip(pairs, agree, len(faces))
     faces[is_flipped] = faces[is_flipped, ::-1]
+    corner_of = (3 * face_of[:, None] + (welded[:, :, None] == faces[face_of, None]).argmax(axis=2)).ravel()
     normals = face_normals(points, faces)
     if not normals.any():
         raise ValueError("The mesh has no area to paint: all its faces are lines or points.")
@@ -124,7 +133,7 @@ def unwrap(mesh: trimesh.Trimesh, resolution: int = 1024) -> Atlas:
 
     nearest = np.empty((side, side), np.int32)
     _extend(placed, texels.face, texels.weights, nearest)
-    return Atlas(mesh, points, faces, is_flipped, placed[..., :2] / [side, -side] + [0, 1], texels, nearest, density)
+    return Atlas(mesh, points, faces, corner_of, placed[..., :2] / [side, -side] + [0, 1], texels, nearest, density)
 
 
 def face_normals(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
@@ -186,10 +195,16 @@ def _directions(normals: np.ndarray, faces: np.ndarray) -> np.ndarray:
 
 
 def _side(resolution: int, charts: int) -> int:
+    if _TEXELS_PER_CHART * charts > MAX_RESOLUTION**2:
+        raise _too_many(charts)
     side = resolution
-    while side**2 < _TEXELS_PER_CHART * charts and 2 * side <= MAX_RESOLUTION:
+    while side**2 < _TEXELS_PER_CHART * charts:
         side *= 2
-    return side
+    return min(side, MAX_RESOLUTION)
+
+
+def _too_many(charts: int) -> ValueError:
+    return ValueError(f"The mesh is in too many pieces to paint: it needs {charts:,} charts. Weld or simplify it.")
 
 
 def _pack(corners: np.ndarray, chart: np.ndarray, side: int) -> tuple[np.ndarray, float]:
@@ -220,7 +235,7 @@ def _pack(corners: np.ndarray, chart: np.ndarray, side: int) -> tuple[np.ndarray
         if fits > 0.98 * fails:
             break
     if best is None:
-        raise ValueError(f"The mesh is in too many pieces to paint: it needs {count:,} charts. Simplify it first.")
+        raise _too_many(count)
     return np.dstack([flat * fits + best[chart, None], corners[..., 2] * fits]), fits
 
 
@@ -257,11 +272,14 @@ def _drop(
     order: np.ndarray, starts: np.ndarray, tops: np.ndarray, bottoms: np.ndarray, filled: np.ndarray, out: np.ndarray
 ) -> float:
     """Slide each chart up against those placed before it, at the column where it goes furthest. Returns the height."""
-    height = 0.0
-    for chart in order:
+    height, cursor = 0.0, 0
+    for rank, chart in enumerate(order):
         start, width = starts[chart], starts[chart + 1] - starts[chart]
         best_row, best_column = np.inf, 0
-        for column in range(len(filled) - width + 1):
+        # After the first few thousand, charts are specks, and try only a window that sweeps across the texture.
+        room = len(filled) - width + 1
+        cursor = cursor + width if rank > 2000 and cursor + width < room else 0
+        for column in range(cursor, min(cursor + 48, room) if rank > 2000 else room):
             row = 0.0
             for step in range(width):
                 row = max(row, filled[column + step] - tops[start + step])
@@ -297,10 +315,13 @@ def _extend(placed: np.ndarray, face: np.ndarray, weights: np.ndarray, nearest: 
                 if face[row, column] >= 0 and gap[row, column] == 0:
                     continue
                 px, py = column + 0.5, row + 0.5
-                wa = wb = 1 / 3
+                wa = wb = 0.0
                 if abs(area) > 1e-3:
                     wa = ((bx - px) * (cy - py) - (by - py) * (cx - px)) / area
                     wb = ((cx - px) * (ay - py) - (cy - py) * (ax - px)) / area
+                if abs(area) <= 1e-3 or abs(wa) + abs(wb) > 30:  # A sliver's plane can't be trusted so far.
+                    wa = 1 - along if edge == 0 else along if edge == 2 else 0.0
+                    wb = along if edge == 0 else 1 - along if edge == 1 else 0.0
                 distance = 1 + abs(px - x - along * dx) + abs(py - y - along * dy) + 1 / (1 + abs(area))
                 if face[row, column] < 0 or distance < gap[row, column]:
                     face[row, column], gap[row, column] = index, distance

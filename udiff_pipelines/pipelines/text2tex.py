@@ -12,10 +12,9 @@ import trimesh
 from diffusers import DiffusionPipeline
 from diffusers.utils import BaseOutput
 from PIL import Image
-from scipy import ndimage
 
 from ..images import Photo, load_photo
-from ..texturing.views import PRESET_VIEWS, REFINING_VIEWS, Sight, View, ViewTexture
+from ..texturing.views import LATENT_PIXELS, PRESET_VIEWS, REFINING_VIEWS, Sight, View, ViewTexture
 
 DEFAULT_PAINTER = "stable-diffusion-v1-5/stable-diffusion-inpainting"
 DEFAULT_CONTROLNET = "lllyasviel/control_v11f1p_sd15_depth"
@@ -23,7 +22,6 @@ DEFAULT_CONTROLNET = "lllyasviel/control_v11f1p_sd15_depth"
 LEAST_UPDATE_SHARE = 0.05
 LEAST_NEW_SHARE = 0.001  # Specks aren't worth a run of the painter. They take their neighbours' colours in the end.
 MAX_IMAGE_SIZE = 2048
-_LATENT_PIXELS = 8
 
 
 @dataclass
@@ -120,7 +118,7 @@ class Text2TexPipeline(DiffusionPipeline):
             resolution: The side of the texture, in texels.
             callback_on_view: Called with each view before it is painted.
         """
-        if not 0 < image_size <= MAX_IMAGE_SIZE or image_size % _LATENT_PIXELS:
+        if not 0 < image_size <= MAX_IMAGE_SIZE or image_size % LATENT_PIXELS:
             raise ValueError(f"`image_size` must be a multiple of 8, up to {MAX_IMAGE_SIZE}, not {image_size}.")
         if not 0 <= num_refinement_views <= len(REFINING_VIEWS):
             raise ValueError(
@@ -162,11 +160,9 @@ class Text2TexPipeline(DiffusionPipeline):
 
     def _paint(self, texture: ViewTexture, sight: Sight, new: bool, **options: Any) -> None:
         """Inpaint one region of a view, and copy it onto the texture."""
-        # The painter samples its mask once for each latent, and would miss what is thinner than that.
-        mask = ndimage.maximum_filter(sight.new if new else sight.update, _LATENT_PIXELS + 1)
         painted = self.painter(
             image=texture.render(sight),
-            mask_image=Image.fromarray(mask * np.uint8(255)),
+            mask_image=Image.fromarray((sight.new if new else sight.update) * np.uint8(255)),
             control_image=sight.depth,
             height=texture.size,
             width=texture.size,

@@ -60,7 +60,7 @@ class Canvas:
         edges = np.sort(directed_edges(self.atlas.faces), axis=1)
         _, first, uses = np.unique(edges @ [len(points), 1], return_index=True, return_counts=True)
         ends = points[edges[first[uses == 1]]]
-        border = np.linspace(ends[:, 0], ends[:, 1], 4, endpoint=False).reshape(-1, 3)
+        border = np.linspace(ends[:, 0], ends[:, 1], 5).reshape(-1, 3)
         distances = KDTree(border).query(points, distance_upper_bound=0.25)[0].clip(max=0.25)
         return self.atlas.at_texels(distances[:, None])[:, 0]
 

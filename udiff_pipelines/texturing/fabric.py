@@ -2,25 +2,23 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import trimesh
 from PIL import Image
 
 from ..geometry.charts import unwrap
+from ..geometry.topology import mesh_topology
 from .canvas import Canvas
 from .catalogue import CREATURES, MATERIALS, NATURAL, PLAIN, PRINTS, THEMES
 from .colours import colour
 from .look import Look, Print, Scheme
-from .matching import LookIndex, load_index
+from .matching import LookIndex, TextEncoder, load_index
 from .photo import cut_swatch
 from .prints import costumes, geometric
 from .prints.drawing import Palette
 from .wording import Wording, read_prompt
-
-if TYPE_CHECKING:
-    from ..models.encoder import Encoder
 
 UNDYED = colour("#cfc8bb")
 
@@ -33,7 +31,7 @@ class FabricPainter:
         resolution: The width of the texture, in texels.
     """
 
-    def __init__(self, encoder: "Encoder | None" = None, resolution: int = 1024) -> None:
+    def __init__(self, encoder: TextEncoder | None = None, resolution: int = 1024) -> None:
         self.encoder, self.resolution = encoder, resolution
 
     def paint(
@@ -120,6 +118,14 @@ class FabricPainter:
     def _index(self) -> LookIndex:
         assert self.encoder is not None
         return load_index(self.encoder)
+
+
+def seems_fabric(mesh: trimesh.Trimesh, prompt: str | None) -> bool:
+    """A guess at whether a mesh is cloth: by the prompt's nouns, or else by whether it has openings."""
+    wording = read_prompt(prompt or "")
+    if wording.names_cloth or wording.named(CREATURES):
+        return wording.names_cloth
+    return wording.named(PRINTS + THEMES + MATERIALS) is not None or mesh_topology(mesh).loops > 0
 
 
 def _panels(wording: Wording) -> Print:

@@ -102,8 +102,8 @@ class Figure:
             is_trunk = np.bincount(piece, side < 0.6 * self.half_width) > 0
             is_outside = np.bincount(piece, side > 1.1 * self.half_width) > 0
             is_sleeve = is_below & (is_outside & ~is_trunk)[piece]
-            if points[is_sleeve, 0].min(initial=0) < 0 < points[is_sleeve, 0].max(initial=0):
+            if min((is_sleeve & (way * points[:, 0] > 0)).mean() for way in (1, -1)) > 0.005:
                 break
         trunk = side[is_below & ~is_sleeve & (points[:, 1] > level - 0.5 * self.half_width)]
         armhole = min(trunk.max(initial=0.9 * self.half_width), 1.5 * self.half_width) + 0.004
-        return np.where(is_below, np.where(is_sleeve, 0.05, -0.05), side - armhole)
+        return np.where(is_below, np.where(is_sleeve, 0.05, -0.05), (side - armhole).clip(-0.05, 0.05))

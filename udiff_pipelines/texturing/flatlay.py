@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
 from ..geometry.charts import Atlas, face_normals, sum_at_vertices
-from ..geometry.topology import directed_edges, label_components
+from ..geometry.topology import directed_edges
 from .figure import Figure
 
 _GRID = 48
@@ -28,7 +28,7 @@ def lay_flat(atlas: Atlas, figure: Figure) -> np.ndarray:
     front = frontness(points, faces)
     shapes = _shapes(points[faces], normals)
     # Seen from outside, a face runs anticlockwise. That decides which way up the front lies.
-    piece = label_components(faces[:, :2].ravel(), faces[:, 1:].ravel(), len(points))[faces[:, 0]]
+    piece = atlas.piece_of
     is_inward = np.bincount(piece, areas * normals[:, 2] * front[faces].mean(axis=1))[piece] < 0
     shapes[is_inward] = shapes[is_inward].conj()
 

@@ -10,20 +10,17 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from ..atomic import atomic_path
 from .catalogue import CREATURES, FABRICS
 from .colours import BASIC
 from .look import Look
 from .wording import CUTS, GARMENTS
-
-if TYPE_CHECKING:
-    from ..models.encoder import Encoder
 
 BUNDLED_INDEX = Path(__file__).with_name("looks.safetensors")
 LEAST_SIMILARITY = 0.28
@@ -35,6 +32,15 @@ _PHRASINGS = (
     "a 3D model of a {garment}", "make me a {cut} {garment} please", "a women's {garment}, front view, high quality",
     "a men's {garment} with buttons and pockets",
 )  # fmt: skip
+
+
+class TextEncoder(Protocol):
+    """The part of `models.encoder.Encoder` that matching uses."""
+
+    @property
+    def name(self) -> str: ...
+
+    def embed_texts(self, texts: Sequence[str]) -> Any: ...
 
 
 def _texts() -> dict[str, list[str]]:
@@ -84,7 +90,7 @@ class LookIndex:
         return _descriptions(CREATURES)[(_unit(self.creatures - centre) @ (embedding - centre)).argmax()][1]
 
 
-def load_index(encoder: "Encoder") -> LookIndex:
+def load_index(encoder: TextEncoder) -> LookIndex:
     """The bundled index if it is this encoder's. Any other is built once, and kept in the Hugging Face cache."""
     with safe_open(BUNDLED_INDEX, "numpy") as bundled:
         is_bundled = bundled.metadata() == {"encoder": encoder.name, "texts": texts_digest()}
@@ -94,13 +100,13 @@ def load_index(encoder: "Encoder") -> LookIndex:
     return LookIndex(**{name: vectors.astype(np.float32) for name, vectors in load_file(path).items()})
 
 
-def save_index(encoder: "Encoder", path: Path) -> None:
+def save_index(encoder: TextEncoder, path: Path) -> None:
     embeddings = {name: encoder.embed_texts(texts).cpu().half().numpy() for name, texts in _texts().items()}
     with atomic_path(path) as draft:
-        save_file(embeddings, draft, {"encoder": encoder.name, "texts": texts_digest()})
+        draft.write_bytes(save(embeddings, {"encoder": encoder.name, "texts": texts_digest()}))
 
 
-def _cache_path(encoder: "Encoder") -> Path:
+def _cache_path(encoder: TextEncoder) -> Path:
     from huggingface_hub import constants
 
     # A name won't do as the key: the weights in a folder can change.

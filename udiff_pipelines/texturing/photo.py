@@ -76,7 +76,7 @@ def cut_swatch(photo: Image.Image) -> Swatch:
     light = ndimage.gaussian_filter(patch @ _LUMA + 8, min(patch.shape[:2]) / 4, truncate=2.5)
     patch *= (np.quantile(light, 0.65) / light)[..., None]
     tile = _repeating(_repeating(patch).swapaxes(0, 1)).swapaxes(0, 1)
-    length = scale * max(len(columns), np.count_nonzero(mask.any(axis=1)))
+    length = scale * max(len(columns), int(mask.any(axis=1).sum()))
     return Swatch(np.median(patch, axis=(0, 1)), tile, tile.shape[1] / length)
 
 

@@ -17,11 +17,13 @@ from ..geometry.preview import BACKGROUND, view_rotation
 from ..geometry.raster import Fragments, rasterize, sample_image
 
 LEAST_COSINE = 0.1
+LATENT_PIXELS = 8
 NEAR, FAR, EMPTY = 255, 50, 10  # The grey levels of a depth map.
 
 _UNPAINTED = 128
 _FILL = 0.92  # The share of a view that the mesh spans.
 _BETTER = 0.02  # How much more squarely a view must face a texel to update it.
+_LEAST_GAIN = 0.002  # The share of the texels that a view must improve to be chosen.
 _SURVEY_SIDE = 256
 _SURVEY_TEXELS = 60_000
 _SIDES = ("front", "front right", "right", "back right", "back", "back left", "left", "front left")
@@ -59,7 +61,7 @@ class Sight:
 
     Attributes:
         depth: Its depth map.
-        new: (S, S) the pixels that are unpainted.
+        new: (S, S) the pixels that are unpainted, with a margin.
         update: (S, S) those that are painted, but from a worse angle than this one. The others are to be kept.
         new_share, update_share: How much of the mesh in view each of the two can paint.
         pixels: The mesh as the rasteriser drew it.
@@ -87,16 +89,10 @@ class ViewTexture:
         self.colours = np.full(self.points.shape, _UNPAINTED, np.uint8)
         self.quality = np.zeros(len(self.points), np.float32)
 
-        # Survey a sample of the texels from every view. The side of the cloth that is seen more is its outside.
+        # Survey a sample of the texels from every view, to choose among the views later.
         self._sample = np.random.default_rng(0).choice(len(self.points), min(len(self.points), _SURVEY_TEXELS), False)
         survey = {view: self._cosines(view, _SURVEY_SIDE, self._sample)[0] for view in PRESET_VIEWS + REFINING_VIEWS}
-        cosines = np.stack(list(survey.values()))
-        exposure = np.stack([cosines.clip(min=0).sum(axis=0), -cosines.clip(max=0).sum(axis=0)], axis=1)
-        # Every texel takes the verdict of the nearest samples that face its way, so that no winding matters.
-        nearest = KDTree(self.points[self._sample]).query(self.points, eps=1)[1]
-        is_alike = np.einsum("ij,ij->i", self.normals, self.normals[self._sample[nearest]]) >= 0
-        self._is_open = (exposure >= 0.5 * exposure[:, ::-1])[nearest]
-        self._is_open[~is_alike] = self._is_open[~is_alike, ::-1]
+        self._is_open = self._open_sides(np.stack(list(survey.values())))
         self._survey = {view: self._facing(survey[view], self._sample) for view in REFINING_VIEWS}
 
     def look(self, view: View) -> Sight:
@@ -110,10 +106,12 @@ class ViewTexture:
 
         new, update, grey = np.zeros_like(mask), np.zeros_like(mask), np.full(mask.shape, EMPTY, np.uint8)
         new[mask], update[mask] = is_new, is_update
+        # A painter samples its mask once for each latent, and would miss what is thinner than that.
+        new, update = (ndimage.maximum_filter(region, LATENT_PIXELS + 1) for region in (new, update))
         depths = pixels.depth[mask] - pixels.depth.min()
         # A flat sheet has no range of depth to stretch.
         grey[mask] = np.round(NEAR + (FAR - NEAR) * depths / depths.max(initial=0.05 * self.size))
-        valid = max(np.count_nonzero(facing[texel]), 1)
+        valid = int(np.count_nonzero(facing[texel])) or 1
         shares = np.count_nonzero(is_new & (facing[texel] > 0)) / valid, np.count_nonzero(is_update) / valid
         uv = places[:, :2] * np.array([1, -1], np.float32) / self.size + np.array([0, 1], np.float32)
         return Sight(Image.fromarray(grey).convert("RGB"), new, update, *shares, pixels, uv, facing)
@@ -128,6 +126,8 @@ class ViewTexture:
         """Copy a painted view onto the texels that are new in it, or else onto those that it updates."""
         is_better = sight.facing > self.quality + _BETTER
         at = np.flatnonzero(is_better & ((self.quality == 0) == new))
+        region = (sight.new if new else sight.update)[..., None] * np.uint8(255)
+        at = at[sample_image(region, sight.places[at])[:, 0] == 255]
         self.colours[at] = sample_image(np.asarray(image.convert("RGB")), sight.places[at])
         self.quality[at] = sight.facing[at]
 
@@ -136,7 +136,7 @@ class ViewTexture:
         quality = self.quality[self._sample]
         gains = {view: np.count_nonzero(facing > quality + _BETTER) for view, facing in self._survey.items()}
         best = max(gains, key=gains.__getitem__, default=None)
-        if best is None or gains[best] == 0:
+        if best is None or gains[best] < _LEAST_GAIN * len(quality):
             return None
         del self._survey[best]
         return best
@@ -149,6 +149,19 @@ class ViewTexture:
         tree = KDTree(self.points[painted], balanced_tree=False, compact_nodes=False)
         colours[~painted] = colours[painted][tree.query(self.points[~painted], eps=0.2)[1]]
         return self.atlas.textured(colours)
+
+    def _open_sides(self, cosines: np.ndarray) -> np.ndarray:
+        """(N, 2) whether each texel may be painted from its front and its back, given every view of the sample."""
+        exposure = np.stack([cosines.clip(min=0).sum(axis=0), -cosines.clip(max=0).sum(axis=0)], axis=1)
+        # The side of a piece of cloth that is seen more is its outside, however it is wound.
+        piece = self.atlas.piece_of[self.atlas.face_of]
+        totals = np.stack([np.bincount(piece[self._sample], side, piece.max() + 1) for side in exposure.T], axis=1)
+        is_outside = (totals >= 0.8 * totals[:, ::-1])[piece]
+        # Where the cloth is turned over, as at a collar, the inside is what shows.
+        nearest = KDTree(self.points[self._sample]).query(self.points, eps=1)[1]
+        is_alike = np.einsum("ij,ij->i", self.normals, self.normals[self._sample[nearest]])[:, None] >= 0
+        shows = (exposure > 3 * exposure[:, ::-1])[nearest]
+        return is_outside | np.where(is_alike, shows, shows[:, ::-1])
 
     def _cosines(self, view: View, size: int, texels: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray, Fragments]:
         """Signed cosines of these texels' normals to the view, 0 where hidden; their places; and the drawn mesh."""

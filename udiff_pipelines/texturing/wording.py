@@ -31,7 +31,7 @@ _SILENT = re.compile(
 )
 _COLOUR = re.compile(
     rf"(?<![\w#])(?:({'|'.join(MODIFIERS)}) )?(#[0-9a-f]{{6}}|{'|'.join(sorted(NAMED, key=len, reverse=True))})"
-    rf"(?: (?!black|white)(?:{'|'.join(BASIC)})(?! (?:and|,)))?\b"
+    rf"(?: (?!black|white)(?:{'|'.join(BASIC)}))?\b"
 )
 _DENIAL = re.compile(
     r"\b(?:no|not|non|without)(?: any| an?)? (?!sleeve|strap|collar)(?:polka |animal )?\w+(?: (?:or|nor) \w+)*"
@@ -75,8 +75,8 @@ class Wording:
         return bool(re.search(r"[^\W\d]", _SILENT.sub("", text)))
 
     @property
-    def names_a_garment(self) -> bool:
-        return bool(re.search(rf"\b({GARMENTS})(e?s)?\b", self.text))
+    def names_cloth(self) -> bool:
+        return bool(re.search(rf"\b({GARMENTS}|jeans|fabric|cloth|print|pattern)(e?s)?\b", self.text))
 
 
 def read_prompt(prompt: str) -> Wording:

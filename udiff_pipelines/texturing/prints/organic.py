@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..canvas import Canvas
-from ..colours import BLACK, WHITE, mix
+from ..colours import BLACK, WHITE, mix, tone
 from .drawing import Palette, Sprite, grid, pick, zigzag
 
 
