@@ -191,6 +191,9 @@ def test_command_can_stop_for_review(objaverse, tmp_path):
     (out / "keep.txt").write_text("[beech]\nelm.glb\n")
     with pytest.raises(ValueError, match=r"Line 2 .* 'elm\.glb'"):
         curate(objaverse, out)
+    (out / "keep.txt").write_text("")
+    with pytest.raises(ValueError, match="keeps no model"):
+        curate(objaverse, out)
 
 
 def test_bad_requests_name_the_cause(objaverse, tmp_path):

@@ -71,6 +71,8 @@ def curate(
     kept = read_keep_list(output / KEEP_LIST, sources)
     summary.counts["kept"] = len(kept)
     if export is not None:
+        if not kept:  # A list that was emptied by accident must not take all the shapes with it.
+            raise ValueError(f"{output / KEEP_LIST} keeps no model. Read its comments, or delete it to select again.")
         summary.counts["shapes, counting poses"] = export_models(folder, kept, output, export, progress)
     return summary
 
