@@ -2,6 +2,7 @@
 
 from .app import make_app, run
 from .curate import curate
+from .demo import demo
 from .evaluate import evaluate
 from .generate import generate
 from .mesh import mesh
@@ -9,7 +10,17 @@ from .prepare import prepare
 from .render import render
 from .synthesize import synthesize
 
-app = make_app(generate, mesh, synthesize, prepare, curate, render, evaluate, help="Generate, texture and study open-surface 3D shapes.")
+app = make_app(
+    generate,
+    mesh,
+    synthesize,
+    prepare,
+    curate,
+    render,
+    evaluate,
+    demo,
+    help="Generate, texture and study open-surface 3D shapes.",
+)
 
 
 def main() -> None:
