@@ -1,3 +1,4 @@
+from .evaluation.generation import generation_metrics as generation_metrics
 from .geometry.distance import mesh_to_udf as mesh_to_udf
 from .geometry.files import load_mesh as load_mesh
 from .geometry.files import load_points as load_points

@@ -65,7 +65,9 @@ class Trainer:
             self.trainee = _with_lora(self.trainee, stage.lora_rank)
         self.blank = deepcopy(self.trainee)
         weights = {name: weight for name, weight in self.trainee.named_parameters() if weight.requires_grad}
-        optimizer = make_optimizer(self.trainee, stage.settings.optimizer, stage.settings.learning_rate)
+        optimizer = make_optimizer(
+            self.trainee, stage.settings.optimizer, stage.settings.learning_rate, accelerator.mixed_precision == "bf16"
+        )
         ema = EMAModel(weights.values(), stage.settings.ema_decay, foreach=True)
         self.state = TrainingState(weights, ema, optimizer, accelerator.scaler)
         if stage.state_path.exists():

@@ -16,11 +16,12 @@ NEWTON_SCHULZ_STEPS = 5
 class Muon(torch.optim.AdamW):
     """AdamW, except that the update of each weight in `matrices` is its orthogonalised momentum.
 
-    `torch.optim.Muon` takes no convolution kernels, and works in bfloat16, which is very slow on most CPUs.
+    `torch.optim.Muon` takes no convolution kernels, and always works in bfloat16, which is very slow on most CPUs.
     """
 
-    def __init__(self, matrices: list[nn.Parameter], others: list[nn.Parameter], lr: float) -> None:
+    def __init__(self, matrices: list[nn.Parameter], others: list[nn.Parameter], lr: float, bf16: bool = False) -> None:
         super().__init__([{"params": matrices}, {"params": others}], lr, betas=(0.9, 0.99), weight_decay=0.0)
+        self.bf16 = bf16
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -34,7 +35,7 @@ class Muon(torch.optim.AdamW):
             if "momentum" not in state:
                 state.update(momentum=torch.zeros_like(gradients), step=torch.zeros(()))
             state["momentum"].lerp_(gradients, 1 - MOMENTUM)
-            updates = orthogonalise(gradients.lerp_(state["momentum"], MOMENTUM))
+            updates = orthogonalise(gradients.lerp_(state["momentum"], MOMENTUM), self.bf16)
             # This factor gives updates the size of AdamW's, so that one learning rate serves both.
             size = 0.2 * max(gradients.shape[1:]) ** 0.5
             torch._foreach_mul_(weights, 1 - group["lr"] * WEIGHT_DECAY)
@@ -45,12 +46,12 @@ class Muon(torch.optim.AdamW):
         return super().step(closure)
 
 
-def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
+def orthogonalise(matrices: torch.Tensor, bf16: bool = False) -> torch.Tensor:
     """Bring the singular values of (N, rows, columns) matrices near one, and keep their singular vectors."""
     if matrices.shape[1] > matrices.shape[2]:
-        return orthogonalise(matrices.mT).mT
+        return orthogonalise(matrices.mT, bf16).mT
     matrices = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=1e-12)
-    if matrices.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False):
+    if bf16:
         matrices = matrices.bfloat16()
     linear, cubic, quintic = NEWTON_SCHULZ
     for _ in range(NEWTON_SCHULZ_STEPS):
@@ -61,10 +62,10 @@ def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
     return matrices
 
 
-def make_optimizer(model: nn.Module, name: str, lr: float) -> torch.optim.Optimizer:
+def make_optimizer(model: nn.Module, name: str, lr: float, bf16: bool) -> torch.optim.Optimizer:
     matrices, others = [], []
     for path, parameter in model.named_parameters():
         if parameter.requires_grad:
             is_hidden = parameter.ndim > 1 and not any(part in path for part in ("conv_in", "conv_out", "position"))
             (matrices if name == "muon" and is_hidden else others).append(parameter)
-    return Muon(matrices, others, lr)
+    return Muon(matrices, others, lr, bf16)
