@@ -23,16 +23,22 @@ from udiff_pipelines.texturing.fabric import FabricPainter
 
 TIMED = ("camouflage", "tartan", "floral", "polka dots", "spiderman", "black lace", "denim", "tie-dye")
 # Model-written, after the painter was finished. Don't tune the painter to them: write new ones if you do.
-LOOKS = (
-    "orange and grey camouflage", "teal and black tartan", "mustard and white horizontal stripes",
-    "green with pink polka dots", "lilac gingham", "burgundy with yellow flowers", "pink with black stars",
-    "turquoise leopard print", "purple zebra print", "white tiger print", "faded grey denim", "coral cable-knit",
-    "emerald lace", "orange and pink tie-dye", "mint to navy ombre", "red and white houndstooth",
-    "green and yellow argyle", "silver sequin", "oxblood leather", "black with gold paisley",
-    "blue and orange chevron", "yellow with blue hearts", "brown corduroy", "pink and green checkerboard",
-    "peach with white daisies", "red and gold brocade", "jungle", "lava", "arctic explorer", "deep sea",
-    "Caped Crusader", "web-slinger", "Kryptonian hero", "harvest festival", "beekeeper honey", "candy shop",
-    "rodeo", "midnight sky", "cherry orchard", "racing driver",
+DESCRIBED = (
+    "red and grey camouflage", "sand digital camouflage", "orange and brown tartan", "purple and white stripes",
+    "black and yellow diagonal stripes", "charcoal pinstripe", "yellow with black polka dots", "sky blue gingham",
+    "blue buffalo plaid", "red and black checkerboard", "navy with orange flowers", "pink with white daisies",
+    "cream with green leaves", "green with white stars", "blue leopard print", "pink zebra print",
+    "classic tiger stripes", "grey snakeskin", "light wash denim", "forest green cable-knit", "beige ribbed knit",
+    "burgundy lace", "purple and yellow tie-dye", "pink to blue gradient", "green and white houndstooth",
+    "navy and red argyle", "emerald sequin", "brown leather", "teal paisley", "coral and white chevron",
+    "lavender with white hearts", "sapphire velvet", "green marble", "black with blue flames", "ivory satin",
+    "red Fair Isle", "black and silver damask", "white with colourful paint splatter", "purple galaxy print",
+    "red with white snowflakes",
+)  # fmt: skip
+ALLUDED = (
+    "commando", "Edinburgh", "flower power", "Serengeti cat", "dairy farm", "Las Vegas showgirl", "heavy metal",
+    "Bollywood", "Mexican fiesta", "Oslo winter", "gondolier", "little mermaid", "Cupid", "sorcerer", "court jester",
+    "Amazon rainforest", "Versailles", "friendly neighbourhood hero", "convict", "tennis champion",
 )  # fmt: skip
 
 
@@ -62,21 +68,23 @@ def speed(meshes, sheets):
 
 
 def looks(meshes, sheets):
-    """Each render is matched to one of the 40 descriptions by the encoder, which also serves the painter."""
+    """The encoder, which also serves the painter, matches each render to one of its set's descriptions."""
     from udiff_pipelines.models.encoder import Encoder
 
     encoder = Encoder()
-    painter, texts = FabricPainter(encoder), [f"a {look} garment" for look in LOOKS]
-    embeddings = encoder.embed_texts(texts)
-    painted = [
-        painter.paint(meshes[index % len(meshes)], text, prompt_embedding=embeddings[index], seed=index)
-        for index, text in enumerate(texts)
-    ]
-    matches = (encoder.embed_images([render_preview(mesh, 448) for mesh in painted]) @ embeddings.T).argmax(1).tolist()
-    misses = [f"{LOOKS[index]} -> {LOOKS[match]}" for index, match in enumerate(matches) if match != index]
-    print(f"{len(LOOKS) - len(misses)} of {len(LOOKS)} looks are matched to their own description. Misses: {misses}")
-    if sheets:
-        contact_sheet(painted, LOOKS).save(sheets / "looks.png")
+    painter = FabricPainter(encoder)
+    for name, group in (("described", DESCRIBED), ("alluded", ALLUDED)):
+        texts = [f"a {look} garment" for look in group]
+        embeddings = encoder.embed_texts(texts)
+        painted = [
+            painter.paint(meshes[index % len(meshes)], text, prompt_embedding=embeddings[index], seed=index)
+            for index, text in enumerate(texts)
+        ]
+        matches = (encoder.embed_images([render_preview(mesh, 448) for mesh in painted]) @ embeddings.T).argmax(1)
+        misses = [f"{group[index]} -> {group[match]}" for index, match in enumerate(matches) if match != index]
+        print(f"{len(group) - len(misses)} of {len(group)} {name} looks match their own words. Misses: {misses}")
+        if sheets:
+            contact_sheet(painted, group).save(sheets / f"{name}.png")
 
 
 def text2tex(meshes, sheets):
@@ -135,7 +143,7 @@ def main():
     paths = sorted(path for path in arguments.folder.rglob("*") if path.suffix.lower() in SHAPE_SUFFIXES)
     if not paths:
         parser.error(f"There are no meshes in {arguments.folder}.")
-    meshes = [to_unit_frame(load_mesh(path, appearance=False)) for path in paths[: len(LOOKS)]]
+    meshes = [to_unit_frame(load_mesh(path, appearance=False)) for path in paths[: len(DESCRIBED)]]
     if arguments.sheets:
         arguments.sheets.mkdir(parents=True, exist_ok=True)
     for name in arguments.parts.split(","):

@@ -56,6 +56,7 @@ def test_every_point_reads_back_what_was_painted_at_its_place(make):
     painted = atlas.textured(((atlas.at_texels(atlas.points) + 0.5) * 255).round().clip(0, 255).astype(np.uint8))
 
     assert np.array_equal(painted.triangles, mesh.triangles)
+    np.testing.assert_allclose(np.linalg.norm(painted.vertex_normals, axis=1), 1)
     assert 0 < painted.visual.uv.min() <= painted.visual.uv.max() < 1
     points, colours = surface_colours(painted)
     expected = (Frame.around(mesh.triangles.reshape(-1, 3)).to_unit(points) + 0.5) * 255

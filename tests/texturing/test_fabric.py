@@ -48,6 +48,8 @@ def test_a_named_colour_is_obeyed(name):
         ("a white dress with a blue floral print", strewn.floral, "white blue"),
         ("RED, WHITE & BLUE STRIPES", geometric.stripes, "red white blue"),
         ("navy blue and gold stripes", geometric.stripes, "navy gold"),
+        ("lilac gingham", geometric.gingham, "white lilac"),
+        ("a patterned dress in teal", strewn.leaves, "teal"),
         ("pink zebra stripes", organic.zebra, "pink"),
         ("an ombré gown, from #ff8800 to teal", organic.ombre, "#ff8800 teal"),
         ("a white shirt with red sleeves", costumes.contrast_sleeves, "white red"),

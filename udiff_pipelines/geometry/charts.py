@@ -87,10 +87,14 @@ class Atlas:
             name="paint", baseColorTexture=image, doubleSided=True, metallicFactor=0.0, roughnessFactor=roughness
         )
         normals = np.asarray(self.mesh.vertex_normals)[corners[first]]
+        # Where faces lie back to back their normals cancel, and glTF allows only unit ones.
+        is_unit = np.linalg.norm(normals, axis=1, keepdims=True) > 0.99
+        spare = self.normals[self.corner_of[first] // 3]
+        spare = np.where(np.linalg.norm(spare, axis=1, keepdims=True) > 0.99, spare, [0.0, 1.0, 0.0])
         return trimesh.Trimesh(
             self.mesh.vertices[corners[first]],
             faces.reshape(-1, 3),
-            vertex_normals=np.where(normals.any(axis=1, keepdims=True), normals, [0.0, 1.0, 0.0]),
+            vertex_normals=np.where(is_unit, normals, spare),
             visual=trimesh.visual.TextureVisuals(uv=uv[first], material=material),
             process=False,
         )

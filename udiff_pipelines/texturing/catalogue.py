@@ -46,7 +46,7 @@ PRINTS = (
     Look("tiger", partial(organic.zebra, period=0.05, thickness=0.26, taper=0.22), "#e07f1e #1a1410 #f6dcae", "tiger"),
     Look("cow|cowhide", organic.patches, "white black / white black / cream chestnut", "cow|panda"),
     Look("giraffe", organic.cells, "cream #a3602a #8f5022 #b06e32", "giraffe"),
-    Look("snake ?(skin)?|python", geometric.snakeskin, "#cbbb9a #4c3a28 / #c9c7bf #3a3a3a", "snake skin|reptile",
+    Look("snake ?(skin)?|python", geometric.snakeskin, "#cbbb9a #2e2016 / #c9c7bf #2a2826", "snake skin|reptile",
          roughness=0.55),
     Look("croc(odile)?|alligator", partial(organic.cells, width=0.22, line=0.08), "#16200f #3d5226 #465c2b #34471f",
          "crocodile|dinosaur", TONAL, finishes.leather, 0.5),
@@ -56,7 +56,8 @@ PRINTS = (
          "black cobalt amber crimson teal violet", "stained glass|mosaic"),
     Look("tie ?dye?d?", organic.tie_dye,
          "#e8337c #f7902a #f7e03c #35bd6e #2a8fe0 #7b3fc0 / #f0508f #f9d949 #3cc6d8 #8452cc", "tie-dye|hippie", TONAL),
-    Look("galaxy|nebula|cosmic", organic.galaxy, "#161a52 #54259a #1f6fc0 #c23f9a", "galaxy|outer space|universe",
+    Look("galaxy|nebula|cosmic", organic.galaxy, "#161a52 #54259a #1f6fc0 #c23f9a",
+         "galaxy|outer space|universe|astronomy",
          TONAL),
     Look("flames?|flaming|fire(?! engine)", organic.flames, "black #d92b14 #f5851a #fbd935",
          "fire flames|hot rod|lava volcano"),
@@ -73,6 +74,11 @@ PRINTS = (
     Look("paisley|bandann?a", strewn.paisley,
          "navy #c8452f #d9a441 #3d9a9a / burgundy gold teal cream / cream rust navy",
          "paisley|bohemian|Indian"),
+    Look("damask|brocade|baroque|jacquard|ornate|filigree", strewn.damask, "burgundy gold / black silver / navy gold",
+         "damask|Renaissance palace|imperial Chinese", roughness=0.55),
+    Look("confetti|sprinkles", partial(strewn.tossed, motif=motifs.sprinkle, radius=0.011, tilt=3),
+         "white magenta turquoise yellow tangerine violet", "birthday|doughnut"),
+    Look("fish ?net|netting|netted", geometric.net, "black"),
     Look("hounds ?tooth|dog ?tooth", geometric.houndstooth, "white black", "houndstooth", EVEN),
     Look("herringbone", geometric.herringbone, "#a9a69f #3b3b3f / #b9a17d #4c3826", "Sherlock Holmes", EVEN,
          finishes.tweed),
@@ -100,11 +106,11 @@ PRINTS = (
     Look("cherry blossoms?|sakura", partial(strewn.floral, radius=0.028),
          "ice_blue #f2a0ba baby_pink / navy baby_pink #f2a0ba",
          "Japanese cherry blossom"),
-    Look("hawaiian|aloha|hibiscus", strewn.tropical, "navy #f04e5a #f9c23c / #1ba5b5 #f4506e white",
+    Look("hawaiian|aloha|hibiscus", strewn.tropical, "navy #f04e5a #f9c23c / #0f3f5c #f4506e white",
          "Hawaiian|island holiday"),
     Look("tropical|palms?|ferns?", partial(strewn.leaves, leaf=motifs.frond, radius=0.085),
          "cream #1f6b45 #4f9a55 / #102c28 #3f9c62 #8cc46a", "palm leaves|jungle rainforest"),
-    Look("ditsy", partial(strewn.floral, radius=0.016), "navy blush cream / cream coral periwinkle",
+    Look("ditsy|embroider(ed|y)", partial(strewn.floral, radius=0.016), "navy blush cream / cream coral periwinkle",
          "cottagecore prairie"),
     Look("florals?|flower(s|y|ed)?|blossoms?|blooms?|popp(y|ies)|tulips", strewn.floral,
          "cream #e2607a #f2a65a #9a86cf / navy #f29ab0 cream #f0785f / black #e2485a #f5c6cf #f0b848 / "
@@ -209,6 +215,8 @@ PLAIN = Look(
     "plain|solid", geometric.plain, "terracotta / #3f6f9f / sage / burgundy / teal / mustard / dusty_rose / #33456e",
     "plain|simple|elegant|casual|stylish|modern|cute|beautiful|classic|formal|everyday|comfortable|summer|new|vintage|party|sexy",
 )
+# For a prompt that asks for a print, and says nothing more that can be matched.
+ANY_PRINT = Look("print(ed)?|pattern(ed)?", strewn.leaves, "cream navy rust / navy cream mustard / rust cream")
 # Things that are known by one colour.
 SOLIDS = tuple(Look("", geometric.plain, palette, about) for palette, about in {
     "black": "black|gothic|ninja|funeral|Darth Vader|witch",
@@ -227,7 +235,7 @@ SOLIDS = tuple(Look("", geometric.plain, palette, about) for palette, about in {
     "grey": "grey|concrete",
 }.items())
 
-FABRICS = (*PRINTS, *THEMES, *MATERIALS, *SOLIDS, PLAIN)
+FABRICS = (*PRINTS, *THEMES, *MATERIALS, *SOLIDS, ANY_PRINT, PLAIN)
 
 
 def _natural(names: str, paint: Print, palettes: str, about: str, roughness: float = 0.6) -> Look:

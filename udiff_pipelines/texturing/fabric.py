@@ -11,7 +11,7 @@ from PIL import Image
 from ..geometry.charts import unwrap
 from ..geometry.topology import mesh_topology
 from .canvas import Canvas
-from .catalogue import CREATURES, MATERIALS, NATURAL, PLAIN, PRINTS, THEMES
+from .catalogue import ANY_PRINT, CREATURES, MATERIALS, NATURAL, PLAIN, PRINTS, THEMES
 from .colours import colour
 from .look import Look, Print, Scheme
 from .matching import LookIndex, TextEncoder, load_index
@@ -89,6 +89,8 @@ class FabricPainter:
         asks_for_plain = wording.denies or wording.named([PLAIN]) is not None
         if look is None and not asks_for_plain and (wording.says_more(material) or not wording.text):
             look = self._match(prompt, prompt_embedding, fabric, bool(named_colours))
+        if look is None and fabric and not asks_for_plain:
+            look = wording.named([ANY_PRINT])
         if look is None or (material and look.paint is geometric.plain):
             look = base
         if material:

@@ -91,9 +91,9 @@ class Figure:
 
     def sleeves(self, points: np.ndarray, faces: np.ndarray) -> np.ndarray:
         """(V,) positive on the sleeves. Near an armhole, it is the distance from there."""
-        if not self.has_shoulders:
-            return np.full(len(points), -1.0)
         side, edges = np.abs(points[:, 0]), directed_edges(faces)
+        if not self.has_shoulders or side[points[:, 1] > self.top - 2 * self.half_width].max() < 1.35 * self.half_width:
+            return np.full(len(points), -1.0)
         # Cut the garment at lower and lower levels, until the sleeves come away from the trunk.
         for level in self.top - self.half_width * np.linspace(1.4, 2.8, 6):
             is_below = points[:, 1] < level
@@ -105,5 +105,5 @@ class Figure:
             if min((is_sleeve & (way * points[:, 0] > 0)).mean() for way in (1, -1)) > 0.005:
                 break
         trunk = side[is_below & ~is_sleeve & (points[:, 1] > level - 0.5 * self.half_width)]
-        armhole = min(trunk.max(initial=0.9 * self.half_width), 1.5 * self.half_width) + 0.004
+        armhole = min(trunk.max(initial=self.half_width), 1.5 * self.half_width) + 0.004
         return np.where(is_below, np.where(is_sleeve, 0.05, -0.05), (side - armhole).clip(-0.05, 0.05))

@@ -7,7 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from .canvas import Canvas
-from .colours import colour, lightness, mix, standing_out, tone
+from .colours import WHITE, colour, lightness, mix, standing_out, tone
 from .prints import finishes
 from .prints.drawing import Palette
 
@@ -56,10 +56,11 @@ class Look:
             return named + extras[: max(0, len(own) - len(named))] if len(own) > 3 else named
         if len(own) == 1 or (len(named) > 1 and (grounds or self.scheme is Scheme.EVEN)):
             return named
-        if not grounds:
+        if not grounds and self.scheme is Scheme.MOTIF:
             return [standing_out(own[0], figures[0]), *figures]
+        if self.scheme is Scheme.EVEN:
+            pair = [named[0], WHITE if lightness(named[0]) < 0.9 else standing_out(min(own, key=lightness), named[0])]
+            return pair[::-1] if lightness(own[0]) > 0.9 > lightness(named[0]) else pair
         # A palette whose ground is already near the named one has the figures that suit it best.
         own = min(choices, key=lambda choice: float(np.linalg.norm(choice[0] - named[0])))
-        if self.scheme is Scheme.EVEN:
-            return [named[0], standing_out(max(own[:2], key=lambda shade: np.abs(shade - named[0]).sum()), named[0])]
         return [named[0], *(standing_out(shade, named[0]) for shade in own[1:])]

@@ -1,7 +1,9 @@
 """Weaves and surfaces. Each shades what is already painted, so any print can be had in any of them."""
 
 import numpy as np
+import trimesh
 
+from ...geometry.charts import sum_at_vertices
 from ..canvas import Canvas
 from ..colours import WHITE, colour, lightness
 from .drawing import grid, zigzag
@@ -61,15 +63,17 @@ def ribbed(canvas: Canvas) -> None:
 
 def quilted(canvas: Canvas) -> None:
     x, y = grid()
-    canvas.emboss(0.6 * (zigzag(x + y) * zigzag(x - y)) ** 0.3, 0.075)
+    canvas.emboss(0.75 * np.minimum(zigzag(x + y), zigzag(x - y)) ** 0.25, 0.085)
 
 
 def leather(canvas: Canvas) -> None:
-    """A pebbled grain with fine creases."""
-    creases = np.exp(-np.abs(6 * canvas.noise(0.035, 0.6, (2, 1, 2))))
-    canvas.shade(
-        0.04 * (canvas.noise(0.007) + canvas.noise(0.2, 0.6)) - 0.1 * creases - 0.25 * _stitch_line(canvas, 0.012)
-    )
+    """A pebbled grain, darker at the edges, with a gloss that breaks up over soft creases."""
+    creases = canvas.noise(0.05, 0.35, (1.8, 1, 1.8))
+    normals = canvas.atlas.at_texels(trimesh.util.unitize(sum_at_vertices(canvas.atlas.normals, canvas.atlas.faces)))
+    gloss = np.exp(-(((np.abs(normals[:, 0]) - 0.4 + 0.045 * creases) / 0.17) ** 2)) * (1 + 0.25 * canvas.noise(0.006))
+    edges = 0.18 * np.exp(-canvas.inset / 0.012) + 0.3 * _stitch_line(canvas, 0.012)
+    canvas.shade(0.03 * (creases + canvas.noise(0.2, 0.6)) + 0.1 * gloss - edges - 0.07)
+    canvas.cover(WHITE, 0.11 * gloss)
 
 
 def satin(canvas: Canvas) -> None:

@@ -53,6 +53,11 @@ def windowpane(canvas: Canvas, colours: Palette) -> None:
     canvas.tile(pick(colours, np.maximum(zigzag(x), zigzag(y)) > 0.93), canvas.rng.uniform(0.045, 0.06))
 
 
+def net(canvas: Canvas, colours: Palette) -> None:
+    x, y = grid(64, 1.3)
+    canvas.tile(mix(_lining(colours), colours[0], np.minimum(zigzag(x + y), zigzag(x - y)) < 0.24), 0.022)
+
+
 def tartan(canvas: Canvas, colours: Palette) -> None:
     """One mirrored sequence of threads, used for warp and weft, and woven as a twill."""
     ground, second = colours[:2]
@@ -74,7 +79,7 @@ def houndstooth(canvas: Canvas, colours: Palette) -> None:
 
 def herringbone(canvas: Canvas, colours: Palette) -> None:
     x, y = grid()
-    canvas.tile(mix(colours[0], colours[1], zigzag(4 * y + 2 * zigzag(x) + (x > 0.5) / 2)), 0.05)
+    canvas.tile(mix(colours[0], colours[1], zigzag(4 * y + 2 * zigzag(x) + (x > 0.5) / 2)), 0.075)
 
 
 def diamonds(canvas: Canvas, colours: Palette, overcheck: bool = False) -> None:
@@ -156,10 +161,7 @@ def patchwork(canvas: Canvas, colours: Palette) -> None:
 
 def lace(canvas: Canvas, colours: Palette) -> None:
     """Corded flowers and leaves on a fine net, over a lining."""
-    thread = colours[0]
-    lining = colours[1] if len(colours) > 1 else mix(thread, np.array([196, 160, 138]), 0.8)
-    if len(colours) == 1:
-        lining = tone(lining, -0.1) if lightness(thread) > 0.5 else mix(lining, WHITE, 0.15)
+    thread, lining = colours[0], _lining(colours)
     x, y = grid(64)
     canvas.tile(mix(lining, thread, 0.15 + 0.6 * (np.minimum(zigzag(x + y), zigzag(x - y)) < 0.3)), 0.011)
     sheer, flower, sprig = mix(thread, lining, 0.3), Sprite(), Sprite()
@@ -196,3 +198,10 @@ def snakeskin(canvas: Canvas, colours: Palette) -> None:
     ]
     tile = pick(shades, np.digitize(saddle + jitter, [0.2, 0.6, 0.9, 1.15]))
     canvas.tile(tile * (1.04 - 0.4 * np.maximum(zigzag(rising + 0.5), zigzag(falling + 0.5)) ** 5)[..., None], 0.24)
+
+
+def _lining(colours: Palette) -> np.ndarray:
+    """What shows through openwork in the first colour: the second, or else a shade near skin that sets it off."""
+    if len(colours) > 1:
+        return colours[1]
+    return tone(mix(colours[0], np.array([196, 160, 138]), 0.7), -0.12 if lightness(colours[0]) > 0.5 else 0.08)

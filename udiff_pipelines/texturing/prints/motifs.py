@@ -135,6 +135,28 @@ def paisley(ink: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sp
     return sprite
 
 
+def ornament(ink: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sprite:
+    """A damask medallion: curled leaves that spring from a stem, the same on both sides."""
+    sprite = Sprite(256).shape(0.3j + 0.66j * LEAF, ink).shape(-0.5j - 0.46j * LEAF, ink)
+    # Each leaf's root on the stem, its direction, and its length.
+    for root, turn, length in [
+        (0.35, 0.9, 0.5),
+        (-0.1, 0.95, 0.72),
+        (-0.2, 0.45, 0.9),
+        (-0.32, -0.05, 0.7),
+        (-0.45, -0.6, 0.45),
+    ]:
+        along, bend = LEAF.real, rng.uniform(0.5, 0.8)
+        width = 0.62j * LEAF.imag * (1 + 0.3 * np.sin(22 * along))
+        leaf = 1j * root + length * np.exp(1j * turn) * (along + width) * np.exp(1j * bend * (0.4 - along**2))
+        sprite.shape(leaf, ink, ground).shape(-leaf.conj(), ink, ground)
+    return sprite.shape(0.62j * LEAF - 0.36j, ink, ground).shape(0.3j * LEAF - 0.2j, ground)
+
+
+def sprinkle(ink: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sprite:
+    return Sprite(64).shape(0.6 * np.sign(CIRCLE.real) + 0.3 * CIRCLE, ink)
+
+
 def rosette(ink: np.ndarray, ground: np.ndarray, rng: np.random.Generator) -> Sprite:
     """A leopard's spot: a broken ring round a tawny patch."""
     ring = (

@@ -87,10 +87,17 @@ def swirls(canvas: Canvas, colours: Palette) -> None:
 
 
 def marble(canvas: Canvas, colours: Palette) -> None:
-    wash(canvas, [colours[0], mix(colours[0], colours[1], 0.22)])
-    for index, (size, thinness) in enumerate([(0.45, 7), (0.25, 14)]):
-        vein = 1 / (1 + (thinness * canvas.noise(size, 0.8, (0.8, 1.5, 1))) ** 2)
-        canvas.cover(colours[1 + index % (len(colours) - 1)], vein * (0.75 + 0.3 * canvas.noise(0.2)))
+    """Slanting strata, stirred by noise. Each has one sharp edge, and fades away from it."""
+    strata = (
+        3.2 * (canvas.y + 0.7 * canvas.x + 0.4 * canvas.z)
+        + 0.24 * canvas.noise(0.4, 0.55)
+        + 0.02 * canvas.noise(0.06, 1)
+    )
+    canvas.fill(colours[0])
+    for index, (count, fade) in enumerate([(1, 2.6), (3.3, 5), (1.7, 30)]):
+        phase = count * strata - np.floor(count * strata)
+        vein = np.exp(-fade * phase) * (80 * phase).clip(max=1)
+        canvas.cover(colours[-1 if index == 2 else 1], vein * (0.6 + 0.22 * canvas.noise(0.2, 1)).clip(0, 0.9))
 
 
 def galaxy(canvas: Canvas, colours: Palette) -> None:

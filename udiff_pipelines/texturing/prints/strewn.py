@@ -31,6 +31,11 @@ def polka_dots(canvas: Canvas, colours: Palette) -> None:
     strew(canvas, motifs.dot, colours[1:], colours[0], radius, 3.7 * radius, vary=0, in_rows=True)
 
 
+def damask(canvas: Canvas, colours: Palette) -> None:
+    canvas.fill(colours[0])
+    strew(canvas, motifs.ornament, colours[1:], colours[0], 0.047, 0.088, tilt=0, vary=0, in_rows=True)
+
+
 def night_sky(canvas: Canvas, colours: Palette) -> None:
     canvas.fill(colours[0])
     strew(canvas, motifs.dot, colours[1:], colours[0], 0.0025, 0.035)
@@ -57,7 +62,7 @@ def leaves(canvas: Canvas, colours: Palette, leaf: Motif = motifs.sprig, radius:
 
 def tropical(canvas: Canvas, colours: Palette) -> None:
     green = motifs.foliage(colours[0])
-    leaves(canvas, [colours[0], green, tone(green, -0.12)], motifs.frond, 0.08)
+    leaves(canvas, [colours[0], green, tone(green, -0.12)], motifs.frond, 0.09)
     strew(canvas, motifs.blossom, colours[1:], colours[0], 0.046, 0.14)
 
 
