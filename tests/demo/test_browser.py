@@ -88,8 +88,10 @@ def test_generate_turn_choose_retexture_and_download(tab, pipe):
     tab.get_by_role("button", name="Retexture").click()
     wait_for_halves(tab, GREEN, RED)
 
+    button = tab.get_by_text("Download STL")
+    expect(button).not_to_have_attribute("aria-disabled", "true")
     with tab.expect_download() as download:
-        tab.get_by_text("Download STL").click()
+        button.click()
     assert download.value.suggested_filename == "lime-and-red-4.stl"
     assert trimesh.load_mesh(download.value.path(), "stl").extents == pytest.approx([1.04, 1, 0])
 

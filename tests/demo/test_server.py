@@ -44,7 +44,7 @@ def test_eight_visitors_at_once_each_get_their_own_prompt_and_seed(app, tiny_pip
         client.submit(prompt, seed=seed, variants=1, api_name="/generate")
         for client, (prompt, seed) in zip(clients, wishes, strict=True)
     ]
-    shown = [job.result()[0] for job in jobs]
+    shown = [job.result()[0]["value"] for job in jobs]
     saved = [downloads(client)[0] for client in clients]
     for want, *paths in zip(expected, shown, saved, strict=True):
         for mesh in map(load_mesh, paths):
@@ -53,13 +53,13 @@ def test_eight_visitors_at_once_each_get_their_own_prompt_and_seed(app, tiny_pip
 
 
 def test_variants_settings_and_the_checkpoint_reach_the_pipeline(app, pipe, visit):
-    glb, gallery, status = visit(app).predict(
+    viewer, gallery, status, *_ = visit(app).predict(
         "red", checkpoint="udiff-wings", seed=7, variants=3, guidance=5, api_name="/generate"
     )
     (call,) = app.studio.pipelines["udiff-wings"].calls
     assert not pipe.calls and call["guidance_scale"] == call["image_guidance_scale"] == 5
     assert [item["caption"] for item in gallery["value"]] == ["7", "8", "9"]
-    assert status.startswith("Seed 7, 2 faces.") and load_mesh(glb).extents[0] == pytest.approx(1.07)
+    assert status.startswith("Seed 7, 2 faces.") and load_mesh(viewer["value"]).extents[0] == pytest.approx(1.07)
 
 
 def test_a_blank_form_gives_random_shapes(app, visit):
@@ -70,7 +70,7 @@ def test_a_blank_form_gives_random_shapes(app, visit):
 
 def test_retexturing_keeps_the_shape_and_every_download_has_it(app, visit, tmp_path):
     client = visit(app)
-    before = load_mesh(client.predict("red", seed=5, api_name="/generate")[0])
+    before = load_mesh(client.predict("red", seed=5, api_name="/generate")[0]["value"])
     client.predict("../blue <i> blue é", api_name="/retexture")
     glb, archive, ply, stl = downloads(client)
     assert glb.name == "blue-i-blue-5.glb"

@@ -14,7 +14,7 @@ import gradio as gr
 from gradio.exceptions import ComponentProcessingError
 from gradio_client.utils import is_file_obj, traverse
 
-from . import examples
+from .examples import SAMPLES
 from .uploads import UNREADABLE_PHOTO
 
 # Gradio keeps each session's last inputs in memory.
@@ -55,5 +55,5 @@ class GuardedBlocks(gr.Blocks):
 
     def _check_upload(self, file: dict[str, Any]) -> None:
         path = Path(os.path.normpath(file["path"]))
-        if not (path.is_relative_to(self.GRADIO_CACHE) or path.is_relative_to(examples.FOLDER)) or not path.is_file():
+        if not (path.is_relative_to(self.GRADIO_CACHE) or path.is_relative_to(SAMPLES)) or not path.is_file():
             raise refusal("The file isn't among the uploads, which are cleared after a while. Upload it again.")

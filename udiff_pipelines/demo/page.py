@@ -2,13 +2,12 @@
 
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from ..geometry.files import SHAPE_SUFFIXES
-from . import examples
+from .examples import DEFAULT_SHARE, EXAMPLES, GARMENTS, SAMPLES
 from .guards import GuardedBlocks, friendly_errors
 from .limits import MAX_GUIDANCE, MAX_PROMPT_LENGTH, MAX_VARIANTS, MAX_WAITING
 from .studio import FORMATS, Studio, Variant
@@ -18,12 +17,15 @@ TITLE = "UDiFF"
 HEADER = f"# {TITLE}\nDescribe it, show a photo, or upload a part. You get a textured mesh with real openings."
 HINT = "Drag to turn the shape, and scroll to zoom."
 # Degrees round from +X and down from +Y: the front, from a little to the side and above.
-CAMERA = (70, 80, None)
+CAMERA_ANGLES = (70, 80)
+# In diagonals of the shape's box. The viewer's own choice cuts off the hems of tall shapes.
+CAMERA_DISTANCE = 1.35
 VIEWER_HEIGHT = 560
-DEFAULT_SHARE = 0.5
 # Events that use a pipeline share one queue.
 HEAVY: dict[str, Any] = {"concurrency_id": "pipeline", "concurrency_limit": 1}
 UNLISTED: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+
+Updates = dict[gr.components.Component, Any]
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Page:
 
     def __init__(self, studio: Studio) -> None:
         self.studio = studio
-        gr.set_static_paths([examples.FOLDER])
+        gr.set_static_paths([SAMPLES])
         with GuardedBlocks(title=TITLE, analytics_enabled=False) as self.blocks:
             self.session = gr.State(Session())
             gr.Markdown(HEADER, elem_id="header")
@@ -69,9 +71,9 @@ class Page:
         )
         with gr.Row(elem_id="uploads"):
             self.photo = gr.Image(
-                label="Photo (optional)", type="filepath", image_mode=None, sources="upload", buttons=[], height=170
+                label="Photo", type="filepath", image_mode=None, sources="upload", buttons=[], height=170
             )
-            self.partial = gr.File(label="Part to complete (optional)", file_types=list(SHAPE_SUFFIXES), height=170)
+            self.partial = gr.File(label="Part to complete", file_types=list(SHAPE_SUFFIXES), height=170)
         with gr.Group(visible=False) as self.placing:
             places = [place.value for place in Placement]
             self.placement = gr.Radio(places, value=places[0], label="Where the part lies", info="+Y is up.")
@@ -93,7 +95,6 @@ class Page:
             self.viewer = gr.Model3D(
                 show_label=False,
                 interactive=False,
-                camera_position=CAMERA,
                 height=VIEWER_HEIGHT,
                 scale=5,
                 elem_id="viewer",
@@ -130,36 +131,19 @@ class Page:
 
     def _add_examples(self) -> None:
         """Each example sets every condition, so that none is left over from the last."""
-        offered = self.studio.pipelines
-        plain = (Placement.TOP.value, DEFAULT_SHARE)
-        rows: dict[str, list[Any]] = {
-            prompt: [prompt, name, None, None, *plain] for name in offered for prompt in examples.PROMPTS.get(name, [])
-        }
-        if examples.GARMENTS in offered:
-            for name in examples.PHOTOS:
-                rows[f"Photo: {Path(name).stem.replace('-', ' ')}"] = [
-                    "",
-                    examples.GARMENTS,
-                    str(examples.FOLDER / name),
-                    None,
-                    *plain,
-                ]
-            for prompt, name, placement, share in examples.PARTS:
-                part = str(examples.FOLDER / name)
-                rows[f"Part: {Path(name).stem}"] = [prompt, examples.GARMENTS, None, part, placement.value, share]
-        if rows:
-            inputs = [self.prompt, self.checkpoint, self.photo, self.partial, self.placement, self.share]
+        offered = {example.label: example for example in EXAMPLES if example.checkpoint in self.studio.pipelines}
+        if offered:
             gr.Examples(
-                list(rows.values()),
-                inputs,
-                example_labels=list(rows),
-                examples_per_page=len(rows),
+                [example.inputs for example in offered.values()],
+                [self.prompt, self.checkpoint, self.photo, self.partial, self.placement, self.share],
+                example_labels=list(offered),
+                examples_per_page=len(offered),
                 cache_examples=False,
                 elem_id="examples",
             )
 
     def _connect(self) -> None:
-        results = [self.viewer, self.gallery, self.status, self.session]
+        results = [self.viewer, self.gallery, self.status, self.session, *self.downloads]
         request = [self.prompt, self.photo, self.partial, self.placement, self.share]
         settings = [self.checkpoint, self.seed, self.count, self.guidance]
         shown: dict[str, Any] = {"show_progress_on": self.viewer, "outputs": results}
@@ -174,7 +158,7 @@ class Page:
                 **shown,
                 **HEAVY,
             ),
-            self.gallery.select(self.choose, self.session, [self.viewer, self.status, self.session], **UNLISTED),
+            self.gallery.select(self.choose, self.session, results, **UNLISTED),
         ]
         # The other formats are written after the shape is on screen.
         for event in events:
@@ -193,13 +177,13 @@ class Page:
         partial: str | None = None,
         placement: str = Placement.TOP,
         share: float = DEFAULT_SHARE,
-        checkpoint: str = examples.GARMENTS,
+        checkpoint: str = GARMENTS,
         seed: str | None = None,
         variants: int = 1,
         guidance: float | None = None,
         progress: gr.Progress = gr.Progress(),  # noqa: B008 (Gradio looks for this default.)
-    ) -> tuple[Any, ...]:
-        """Make shapes from any mix of a prompt, a photo and a part. The first comes back as a GLB."""
+    ) -> Updates:
+        """Make shapes from any mix of a prompt, a photo and a part. `export` then gives the first one's files."""
         started, prompt = time.perf_counter(), prompt or ""
         with friendly_errors(self.studio.folder):
             conditions = read_partial(partial, Placement(placement), share) if partial else {}
@@ -209,20 +193,21 @@ class Page:
             made, notes = self.studio.generate(checkpoint, prompt, first, variants, guidance, progress, **conditions)
         if not conditions and not prompt.strip():
             notes.append("With nothing to go on, the shapes are drawn at random.")
-        return _results(Session(made), f"Made {len(made)} in {time.perf_counter() - started:.1f} s.", *notes)
+        session, seconds = Session(made), time.perf_counter() - started
+        return self._show(session, f"Made {len(made)} in {seconds:.1f} s.", *notes) | self._list(session)
 
-    def retexture(self, session: Session, look: str | None, seed: str | None = None) -> tuple[Any, ...]:
+    def retexture(self, session: Session, look: str | None, seed: str | None = None) -> Updates:
         """Paint the shape that is shown anew."""
         with friendly_errors(self.studio.folder):
             session.variants[session.index] = self.studio.retexture(session.shown, look or "", _parse_seed(seed))
-        return _results(session, "Retextured.")
+        return self._show(session, "Retextured.") | self._list(session)
 
-    def choose(self, session: Session, event: gr.SelectData) -> tuple[Any, ...]:
+    def choose(self, session: Session, event: gr.SelectData) -> Updates:
         with friendly_errors(self.studio.folder):
             if event.index in range(len(session.variants)):
                 session.index = event.index
             session.shown.check()
-        return str(session.shown.glb), _describe(session.shown, HINT), session
+        return self._show(session, HINT)
 
     def export(self, session: Session) -> list[gr.DownloadButton]:
         """The shape that is shown, as GLB, zipped OBJ, PLY and STL."""
@@ -230,19 +215,23 @@ class Page:
             variant = session.shown
             return [gr.DownloadButton(value=str(variant.export(kind)), interactive=True) for kind in FORMATS]
 
+    def _show(self, session: Session, *notes: str) -> Updates:
+        """The downloads are off until `export` has caught up, so that they never give another shape."""
+        variant = session.shown
+        camera = (*CAMERA_ANGLES, CAMERA_DISTANCE * variant.diagonal)
+        return {
+            self.viewer: gr.Model3D(str(variant.glb), camera_position=camera),
+            self.status: " ".join([f"Seed {variant.seed}, {variant.faces:,} faces.", *notes]),
+            self.session: session,
+        } | {button: gr.DownloadButton(interactive=False) for button in self.downloads}
+
+    def _list(self, session: Session) -> Updates:
+        thumbnails = [(str(variant.thumbnail), str(variant.seed)) for variant in session.variants]
+        return {self.gallery: gr.Gallery(thumbnails, selected_index=session.index)}
+
 
 def _parse_seed(text: str | None) -> int | None:
     try:
         return int(text) if text and text.strip() else None
     except ValueError:
         raise ValueError("The seed must be a whole number, or blank for a random one.") from None
-
-
-def _describe(variant: Variant, *notes: str) -> str:
-    return " ".join([f"Seed {variant.seed}, {variant.faces:,} faces.", *notes])
-
-
-def _results(session: Session, *notes: str) -> tuple[Any, ...]:
-    thumbnails = [(str(variant.thumbnail), str(variant.seed)) for variant in session.variants]
-    gallery = gr.Gallery(thumbnails, selected_index=session.index)
-    return str(session.shown.glb), gallery, _describe(session.shown, *notes), session

@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import gradio as gr
@@ -22,7 +23,7 @@ LOOPBACK = "127.0.0.1"
 FOLDER_VARIABLE = "GRADIO_TEMP_DIR"
 # These fonts ship with Gradio, so the page loads nothing from another site.
 THEME = gr.themes.Default(
-    primary_hue="indigo", neutral_hue="slate", font=[gr.themes.LocalFont("IBM Plex Sans"), "sans-serif"]
+    primary_hue="indigo", neutral_hue="slate", font=[gr.themes.LocalFont("IBM Plex Sans", (400, 700)), "sans-serif"]
 )
 
 
@@ -72,9 +73,10 @@ def serve(pipelines: Mapping[str, UDiFFPipeline], host: str = LOOPBACK, port: in
         pipe.set_progress_bar_config(disable=True)
         pipe.encoder = pipe.painter.encoder = encoders.setdefault(pipe.encoder.name, pipe.encoder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as after Ctrl-C.
-    with serving(pipelines, host, port) as page:
+    with suppress(KeyboardInterrupt), serving(pipelines, host, port) as page:
         print(f"Serving on {page.blocks.local_url} (Ctrl-C stops it).", flush=True)
         print("Warming up. The first run also downloads the text encoder and compiles kernels.", file=sys.stderr)
         page.studio.generate(next(iter(pipelines)), "a red dress", seed=0)
         print("Ready.", file=sys.stderr)
-        page.blocks.block_thread()
+        while True:
+            time.sleep(60)

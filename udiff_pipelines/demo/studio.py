@@ -37,6 +37,7 @@ class Variant:
     checkpoint: str
     seed: int
     faces: int
+    diagonal: float
 
     @property
     def thumbnail(self) -> Path:
@@ -121,7 +122,7 @@ class Studio:
         """The folder's name can't be guessed, which keeps the files from other visitors."""
         words = "-".join(re.findall(r"[a-z0-9]+", prompt.lower()))[:40].strip("-") or "shape"
         glb = self.folder / secrets.token_hex(16) / f"{words}-{seed}.glb"
-        variant = Variant(glb, checkpoint, seed, len(mesh.faces))
+        variant = Variant(glb, checkpoint, seed, len(mesh.faces), float(mesh.scale))
         save_mesh(mesh, glb)
         render_preview(mesh, THUMBNAIL_SIZE).save(variant.thumbnail, compress_level=1)
         return variant
