@@ -20,7 +20,7 @@ from udiff_pipelines.texturing.colours import colour
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tube().export("tube.stl")
-    Image.new("RGB", (40, 40), (20, 120, 60)).save("photo.png")
+    Image.new("RGB", (40, 40), (40, 135, 65)).save("photo.png")
 
 
 def run(*arguments):
@@ -47,7 +47,7 @@ def test_a_face_budget_keeps_the_borders_and_the_texture():
     assert 300 < len(mesh.faces) <= 500
     assert mesh_topology(mesh).is_clean(2)
     np.testing.assert_allclose(mesh.bounds[:, 1], [0, 1], atol=1e-6)
-    np.testing.assert_allclose(mean_colour("small.glb"), [20, 120, 60], atol=3)
+    np.testing.assert_allclose(mean_colour("small.glb"), [40, 135, 65], atol=3)
     assert np.asarray(Image.open("small.png"))[256, 256].argmax() == 1
 
 
@@ -64,10 +64,10 @@ def test_a_named_look_needs_no_torch():
 
 def test_text2tex_paints_from_a_photos_caption(monkeypatch):
     tiny_painter().save_pretrained("painter")
-    monkeypatch.setattr(Captioner, "describe", lambda self, photo: "a green dress. It is long.")
+    monkeypatch.setattr(Captioner, "describe", lambda *_: "a dress. It is long.")
     quick = ("--steps", "4", "--refinements", "0", "--view-size", "16", "--device", "cpu")
     result = run("tube.stl", "--painter", "text2tex", "--model", "painter", "--image", "photo.png", *quick)
-    assert "The photo's caption: a green dress\n" in result.output
+    assert "The photo's caption: a dress, in green\n" in result.output
     assert surface_colours(trimesh.load_mesh("tube-textured.glb", process=False))[1].std() > 5
 
 

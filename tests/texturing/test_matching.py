@@ -48,6 +48,12 @@ def test_another_encoders_index_is_built_once():
     assert len(second.texts) == 2 < len(first.texts)
 
 
+def test_a_real_clip_model_serves_even_where_the_cache_cannot_be_written(tiny_encoder, tmp_path):
+    (tmp_path / "udiff-pipelines").touch()
+    index = matching.load_index(Encoder(tiny_encoder))
+    assert index.nearest_fabric(index.fabrics[0], ignore_colour=False) is not None
+
+
 def test_the_encoder_is_not_run_for_named_looks_or_given_embeddings():
     encoder = BagOfWords()
     painter = FabricPainter(encoder)

@@ -135,7 +135,11 @@ def _load_text2tex(model: str | None, controlnet: str | None, device: str | None
 
 def _caption(photo: "Image.Image", captioner: str | None, device: str | None) -> str:
     from ..data.captioning import DEFAULT_CAPTIONER, Captioner, tidy_caption
+    from ..texturing.photo import with_colour
 
-    caption = tidy_caption(Captioner(captioner or DEFAULT_CAPTIONER, device).describe(photo), coloured=True)
+    model = Captioner(captioner or DEFAULT_CAPTIONER, device)
+    caption = with_colour(
+        tidy_caption(model.describe(photo, "object, with its colours and pattern,"), coloured=True), photo
+    )
     print(f"The photo's caption: {caption}", file=sys.stderr)
     return caption

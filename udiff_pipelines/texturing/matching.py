@@ -8,6 +8,7 @@ measured and taken out, and what is left is compared with the descriptions in th
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -95,15 +96,22 @@ def load_index(encoder: TextEncoder) -> LookIndex:
     with safe_open(BUNDLED_INDEX, "numpy") as bundled:
         is_bundled = bundled.metadata() == {"encoder": encoder.name, "texts": texts_digest()}
     path = BUNDLED_INDEX if is_bundled else _cache_path(encoder)
-    if not path.exists():
-        save_index(encoder, path)
-    return LookIndex(**{name: vectors.astype(np.float32) for name, vectors in load_file(path).items()})
+    if path.exists():
+        embeddings = load_file(path)
+    else:
+        embeddings = embed_catalogue(encoder)
+        with suppress(OSError):  # A read-only cache only costs time.
+            save_index(embeddings, encoder.name, path)
+    return LookIndex(**{name: vectors.astype(np.float32) for name, vectors in embeddings.items()})
 
 
-def save_index(encoder: TextEncoder, path: Path) -> None:
-    embeddings = {name: encoder.embed_texts(texts).cpu().half().numpy() for name, texts in _texts().items()}
+def embed_catalogue(encoder: TextEncoder) -> dict[str, np.ndarray]:
+    return {name: encoder.embed_texts(texts).cpu().half().numpy() for name, texts in _texts().items()}
+
+
+def save_index(embeddings: dict[str, np.ndarray], encoder_name: str, path: Path) -> None:
     with atomic_path(path) as draft:
-        draft.write_bytes(save(embeddings, {"encoder": encoder.name, "texts": texts_digest()}))
+        draft.write_bytes(save(embeddings, {"encoder": encoder_name, "texts": texts_digest()}))
 
 
 def _cache_path(encoder: TextEncoder) -> Path:
@@ -120,6 +128,6 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    from ..models import encoder
+    from ..models.encoder import DEFAULT_ENCODER, Encoder
 
-    save_index(encoder.Encoder(), BUNDLED_INDEX)
+    save_index(embed_catalogue(Encoder()), DEFAULT_ENCODER, BUNDLED_INDEX)

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageOps
-from scipy import ndimage, signal
+from scipy import ndimage
+from skimage.color import rgb2lab
 
 from .canvas import Canvas
+from .colours import NAMED, colour
 from .prints.costumes import emblem_place
 from .prints.drawing import Palette
+from .wording import read_prompt
 
 _SEARCH_SIDE = 128
 _LEVELS = 12  # For each channel, in the histograms of colour.
@@ -78,6 +81,18 @@ def cut_swatch(photo: Image.Image) -> Swatch:
     tile = _repeating(_repeating(patch).swapaxes(0, 1)).swapaxes(0, 1)
     length = scale * max(len(columns), int(mask.any(axis=1).sum()))
     return Swatch(np.median(patch, axis=(0, 1)), tile, tile.shape[1] / length)
+
+
+def with_colour(caption: str, photo: Image.Image) -> str:
+    """A photo's caption, with the name of the garment's colour if it has none. Small captioners leave it out."""
+    wording = read_prompt(caption)
+    if wording.grounds or wording.figures:
+        return caption
+    shades = rgb2lab(np.array([cut_swatch(photo).colour, *map(colour, NAMED)]) / 255)
+    # Poor light makes dark cloth look greyer than it is, and changes lightness far more than hue.
+    shades[0, 1:] *= np.interp(shades[0, 0], [0, 50], [2.5, 1])
+    nearest = np.linalg.norm((shades[1:] - shades[0]) * [0.5, 1, 1], axis=1).argmin()
+    return f"{caption}, in {list(NAMED)[nearest]}"
 
 
 def garment_mask(pixels: np.ndarray) -> np.ndarray:
@@ -178,10 +193,10 @@ def _repeating(patch: np.ndarray) -> np.ndarray:
     """Crop an (H, W, 3) patch to where its first rows come round again, and join the two ends along a hidden path."""
     overlap = max(2, len(patch) // 8)
     start = patch[:overlap]
-    periods = np.arange(len(patch) // 2, len(patch) - overlap + 1)
-    energy = signal.convolve((patch**2).sum(axis=(1, 2)), np.ones(overlap), "valid")
-    mismatch = energy - 2 * signal.correlate(patch, start, "valid").ravel()
-    period = periods[mismatch[periods].argmin()]
+    period = min(
+        range(len(patch) // 2, len(patch) - overlap + 1),
+        key=lambda row: np.linalg.norm(patch[row : row + overlap] - start),
+    )
     end = patch[period : period + overlap]
 
     # The cheapest path across the overlap, by dynamic programming.
