@@ -9,5 +9,6 @@ from .models.unet import UDiFFUNet3DConditionModel as UDiFFUNet3DConditionModel
 from .models.wavelet import WaveletUDFTransform as WaveletUDFTransform
 from .pipelines.udiff import UDiFFPipeline as UDiFFPipeline
 from .pipelines.udiff import UDiFFPipelineOutput as UDiFFPipelineOutput
+from .reconstruction.points import reconstruct_points as reconstruct_points
 
 __version__: str

@@ -7,6 +7,7 @@ from .evaluate import evaluate
 from .generate import generate
 from .mesh import mesh
 from .prepare import prepare
+from .reconstruct import reconstruct
 from .render import render
 from .synthesize import synthesize
 
@@ -17,6 +18,7 @@ app = make_app(
     prepare,
     curate,
     render,
+    reconstruct,
     evaluate,
     demo,
     help="Generate, texture and study open-surface 3D shapes.",

@@ -1,0 +1,1 @@
+"""Open surfaces from point clouds."""
