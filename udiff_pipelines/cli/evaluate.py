@@ -11,12 +11,17 @@ def evaluate(
     source: Annotated[str, typer.Argument(help="A pipeline, or any method's meshes or clouds: a folder or an .npy.")],
     reference: Annotated[Path, typer.Argument(help="The true shapes, or prepared data. For completion, the parts.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A JSON file for scores and settings.")] = None,
-    task: Annotated[str, typer.Option(help="generation (COV, MMD, 1-NNA) or completion (UHD, TMD).")] = "generation",
+    task: Annotated[
+        str, typer.Option(help="generation (COV, MMD, 1-NNA), completion (UHD, TMD) or reconstruction (Chamfer).")
+    ] = "generation",
     count: Annotated[
         int | None,
         typer.Option("--count", "-n", help="Shapes, or completions of each part.", show_default="all, or 1000, or 10"),
     ] = None,
-    points: Annotated[int, typer.Option(help="Points sampled on each shape.")] = 2048,
+    points: Annotated[
+        int | None,
+        typer.Option(help="Points sampled on each shape.", show_default="2048, or 100000 for reconstruction"),
+    ] = None,
     distances: Annotated[str, typer.Option(help="Any of cd, emd and lfd, with commas between.")] = "cd,emd",
     normalisation: Annotated[str, typer.Option(help="unit-frame, unit-sphere or none.")] = "unit-frame",
     split: Annotated[str, typer.Option(help="The part of prepared data to use.")] = "test",
@@ -28,12 +33,17 @@ def evaluate(
 ) -> None:
     """Score a pipeline, or any method's shapes, against reference shapes."""
     from udiff_pipelines.evaluation.benchmark import TASKS, Settings
+    from udiff_pipelines.evaluation.reconstruction import POINTS, evaluate_reconstruction
 
-    if task not in TASKS:
-        raise ValueError(f"The task is one of {', '.join(TASKS)}, not {task!r}.")
+    tasks = TASKS | {"reconstruction": evaluate_reconstruction}
+    if task not in tasks:
+        raise ValueError(f"The task is one of {', '.join(tasks)}, not {task!r}.")
+    usual_points = Settings.points
+    if task == "reconstruction":
+        usual_points, distances = POINTS, "cd"
     settings = Settings(
         count=count,
-        points=points,
+        points=usual_points if points is None else points,
         distances=list(dict.fromkeys(distances.lower().replace(",", " ").split())),
         normalisation=normalisation,
         split=split,
@@ -49,7 +59,7 @@ def evaluate(
             raise IsADirectoryError(f"{output} is a folder. Name a file, such as {output / 'scores.json'}.")
         output.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=output.parent).close()  # Fail now, and not after the scoring.
-    report = TASKS[task](source, reference, settings)
+    report = tasks[task](source, reference, settings)
     typer.echo(report)
     if output is not None:
         report.save(output)
