@@ -7,8 +7,10 @@ from .geometry.meshing import udf_to_mesh as udf_to_mesh
 from .models.fine_predictor import UDiFFFinePredictor as UDiFFFinePredictor
 from .models.unet import UDiFFUNet3DConditionModel as UDiFFUNet3DConditionModel
 from .models.wavelet import WaveletUDFTransform as WaveletUDFTransform
+from .pipelines.text2tex import Text2TexPipeline as Text2TexPipeline
 from .pipelines.udiff import UDiFFPipeline as UDiFFPipeline
 from .pipelines.udiff import UDiFFPipelineOutput as UDiFFPipelineOutput
 from .reconstruction.points import reconstruct_points as reconstruct_points
+from .texturing.fabric import FabricPainter as FabricPainter
 
 __version__: str

@@ -10,9 +10,11 @@ from .prepare import prepare
 from .reconstruct import reconstruct
 from .render import render
 from .synthesize import synthesize
+from .texture import texture
 
 app = make_app(
     generate,
+    texture,
     mesh,
     synthesize,
     prepare,

@@ -51,17 +51,16 @@ def generate(
     print("Loading the model. The first run also downloads the text encoder and compiles kernels.", file=sys.stderr)
 
     import torch
-    from accelerate import PartialState
 
     from ..atomic import atomic_path
+    from ..data.workers import Ranks
     from ..geometry.preview import render_preview
     from .loading import load_pipeline
 
     # Under `accelerate launch`, each process makes its own share of the shapes.
-    processes = PartialState(cpu=device == "cpu")
-    pipe = load_pipeline(checkpoint, device or str(processes.device), encoder)
+    share = Ranks().share(range(count))
+    pipe = load_pipeline(checkpoint, device, encoder)
     seed = secrets.randbelow(2**31) if seed is None else seed
-    share = range(processes.process_index, count, processes.num_processes)
     print(f"Generating on {pipe.device}.", file=sys.stderr)
     for start in range(0, len(share), BATCH_SIZE):
         numbers = share[start : start + BATCH_SIZE]
@@ -84,7 +83,7 @@ def generate(
             texture=texture,
             height=height,
             max_faces=max_faces,
-        ).meshes
+        )[0]
         for number, shape in zip(numbers, shapes, strict=True):
             path = output if count == 1 else output.with_stem(f"{output.stem}-{number + 1:0{len(str(count))}}")
             save_mesh(shape, path)

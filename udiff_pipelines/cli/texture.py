@@ -119,12 +119,9 @@ def _load_text2tex(model: str | None, controlnet: str | None, device: str | None
     import torch
 
     from ..pipelines.text2tex import DEFAULT_PAINTER, Text2TexPipeline
+    from .loading import choose_device
 
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(f"This PyTorch can't use the device '{device}'. Try --device cpu.") from error
+    device = choose_device(device)
     advice = " Stable Diffusion takes hours without a GPU." if device == "cpu" else ""
     print(f"Loading the painter, to run on {device}.{advice}", file=sys.stderr)
     dtype = torch.float32 if device == "cpu" else torch.float16

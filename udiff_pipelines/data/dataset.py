@@ -1,9 +1,9 @@
 """Prepared data: what `udiff prepare` writes and training reads.
 
-    dataset.json               the format's version
-    index.jsonl                one `Record` a line; written last, so its presence means that the folder is complete
-    shapes/<id>.safetensors    `vertices` (V, 3) float32 in the unit frame; `faces` (F, 3) int32, empty for a cloud
-    cache/                     coefficients and embeddings, which training adds; safe to delete
+dataset.json               the format's version
+index.jsonl                one `Record` a line; written last, so its presence means that the folder is complete
+shapes/<id>.safetensors    `vertices` (V, 3) float32 in the unit frame; `faces` (F, 3) int32, empty for a cloud
+cache/                     coefficients and embeddings, which training adds; safe to delete
 """
 
 import json
@@ -19,10 +19,9 @@ import trimesh
 from safetensors.numpy import load_file, save_file
 
 from ..atomic import atomic_path
+from ..geometry.frame import Shape
 
 FORMAT_VERSION = 1
-
-Shape = trimesh.Trimesh | trimesh.PointCloud
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """The unit frame: the bounding box centred, and divided by 1.1 times its longest side."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
 
 MARGIN = 1.1
+
+Shape: TypeAlias = trimesh.Trimesh | trimesh.PointCloud
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Frame:
     def from_unit(self, points: np.ndarray) -> np.ndarray:
         return points * self.scale + self.centre
 
-    def shape_to_unit(self, shape: trimesh.Trimesh | trimesh.PointCloud) -> trimesh.Trimesh | trimesh.PointCloud:
+    def shape_to_unit(self, shape: Shape) -> Shape:
         """The geometry alone of a mesh or cloud, moved into the unit frame."""
         if isinstance(shape, trimesh.PointCloud):
             return trimesh.PointCloud(self.to_unit(shape.vertices))

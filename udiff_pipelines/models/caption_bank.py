@@ -55,6 +55,5 @@ class CaptionBank(ModelMixin, ConfigMixin):
         return self.category_embeddings[[known.index(name.strip().casefold()) for name in names]].float()
 
     def familiarity(self, conditions: torch.Tensor) -> torch.Tensor:
-        """(N,) the cosine of each condition to the prototype or category that is most like it."""
-        known = torch.cat([self.prototypes, self.category_embeddings]).float()
-        return (normalize(conditions, dim=-1) @ normalize(known, dim=-1).T).amax(dim=-1)
+        """(N,) the cosine of each condition to the prototype that is most like it."""
+        return (normalize(conditions, dim=-1) @ normalize(self.prototypes.float(), dim=-1).T).amax(dim=-1)

@@ -1,7 +1,7 @@
 """Classifier-free guidance by several conditions, each with its own weight, as in SDFusion."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 
@@ -31,7 +31,7 @@ class Guidance:
 
     def select(self, rows: torch.Tensor) -> Self:
         """The guidance of some rows, which may repeat."""
-        tensors = {name: value[rows] for name, value in vars(self).items() if isinstance(value, torch.Tensor)}
+        tensors: dict[str, Any] = {name: value[rows] for name, value in vars(self).items() if torch.is_tensor(value)}
         return replace(self, conditions=[(weight, value[rows]) for weight, value in self.conditions], **tensors)
 
     def predict(

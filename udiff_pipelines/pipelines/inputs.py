@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -14,14 +14,13 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from ..geometry.files import load_shape
-from ..geometry.frame import Frame
+from ..geometry.frame import Frame, Shape
 from ..images import load_photo
 
 MAX_SHAPES = 100_000
 MAX_PROMPT_LENGTH = 10_000
 
-Shape = trimesh.Trimesh | trimesh.PointCloud
-ShapeLike = Shape | np.ndarray | torch.Tensor | str | os.PathLike[str]
+ShapeLike: TypeAlias = Shape | np.ndarray | torch.Tensor | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,9 @@ def draw_seeds(generator: torch.Generator | Sequence[torch.Generator] | None, co
         raise TypeError("`generator` must be a torch.Generator or a list of them: torch.Generator().manual_seed(0).")
     if len(generators) != count:
         raise ValueError(f"There are {len(generators)} generators for {count} shapes. Pass one, or one a shape.")
-    return [int(torch.randint(2**31, (), generator=source, device=source and source.device)) for source in generators]
+    return [
+        int(torch.randint(2**31, (), generator=source, device=getattr(source, "device", None))) for source in generators
+    ]
 
 
 def _text(value: Any, name: str) -> str:

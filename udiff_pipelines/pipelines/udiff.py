@@ -14,6 +14,7 @@ from diffusers.utils import BaseOutput
 from diffusers.utils.torch_utils import randn_tensor
 from numpy.typing import ArrayLike
 
+from ..geometry.frame import Shape
 from ..geometry.meshing import udf_to_mesh
 from ..geometry.remesh import remesh
 from ..geometry.sampling import surface_points
@@ -28,7 +29,7 @@ from ..models.wavelet import WaveletUDFTransform
 from ..texturing.fabric import FabricPainter
 from .card import write_card
 from .guidance import Guidance
-from .inputs import MAX_SHAPES, Request, Shape, ShapeLike, check_number, draw_seeds, make_requests
+from .inputs import MAX_SHAPES, Request, ShapeLike, check_number, draw_seeds, make_requests
 from .schedule import from_clean, signal_share, start_sampling, to_clean
 from .storage import FORMAT_VERSION, StoredPipeline
 
@@ -37,8 +38,8 @@ logger = logging.getLogger(__name__)
 OUTPUT_TYPES = ("mesh", "udf", "latent")
 MAX_FIELD_BYTES = 8 * 2**30
 EDGE_LENGTH = 0.014
-# A prompt whose cosine to every training caption's is below this gets a note.
-FAMILIAR = 0.2
+# A prompt whose cosine to every prototype is below this gets a note. Garments score about 0.5, and others 0.25.
+FAMILIAR = 0.3
 
 StepCallback = Callable[[Any, int, torch.Tensor, dict[str, torch.Tensor]], dict[str, torch.Tensor] | None]
 
@@ -160,13 +161,13 @@ class UDiFFPipeline(StoredPipeline):
             mesh=mesh,
         )
         steps = self.config.num_inference_steps if num_inference_steps is None else num_inference_steps
-        scales = {
+        given = {
             "guidance_scale": guidance_scale,
             "image_guidance_scale": image_guidance_scale,
             "category_guidance_scale": category_guidance_scale,
             "partial_guidance_scale": partial_guidance_scale,
         }
-        scales = {name: self.config.guidance_scale if scale is None else scale for name, scale in scales.items()}
+        scales = {name: self.config.guidance_scale if scale is None else scale for name, scale in given.items()}
         for name, scale in scales.items():
             check_number(name, scale, 0.0, 100)
         check_number("num_shapes_per_prompt", num_shapes_per_prompt, 1, MAX_SHAPES // len(requests))
@@ -239,7 +240,7 @@ class UDiFFPipeline(StoredPipeline):
             named = bank.from_categories([request.category for request in requests])
             conditions.append((scales["category_guidance_scale"], named))
         if first.image is not None:
-            photos = self.encoder.embed_images([request.image for request in requests], self.device)
+            photos = self.encoder.embed_images([item.image for item in requests if item.image], self.device)
             conditions.append((scales["image_guidance_scale"], bank.from_images(photos)))
         if any(request.negative_prompt for request in requests):
             negative = bank.from_texts(self.encode_prompt([request.negative_prompt for request in requests]))
@@ -312,7 +313,7 @@ class UDiFFPipeline(StoredPipeline):
         embedding = prompt_embeds.flatten().cpu() if prompt_embeds is not None and prompt_embeds.any() else None
         return self.painter.paint(
             mesh,
-            request.prompt or None,
+            request.prompt or (None if self.config.fabric else request.category),
             prompt_embedding=embedding,
             image=request.image,
             seed=seed,

@@ -67,8 +67,9 @@ class TrainingConfig:
             raise FileNotFoundError(f"There is no preset '{preset}'. Name a TOML file, or one of: {names}.")
         for changes in [_read(path), *map(_parse_override, overrides)]:
             _update(settings, changes)
-        stages = {name: StageConfig(**settings[name]) for name in STAGES}
-        return cls(**settings | stages | {"diffusion": DiffusionConfig(**settings["diffusion"])})
+        settings |= {name: StageConfig(**settings[name]) for name in STAGES}
+        settings["diffusion"] = DiffusionConfig(**settings["diffusion"])
+        return cls(**settings)
 
     def capped(self, steps: int) -> Self:
         """The same settings, with no stage longer than `steps`."""

@@ -47,12 +47,13 @@ def generator_example(
     cache: Coefficients, captions: Captions | None, use_partials: bool, record: Record, rng: np.random.Generator
 ) -> Example:
     variant = int(rng.integers(cache.variants))
-    example = {"coarse": cache.read(record, "coarse", variant), "noise_level": rng.random(dtype=np.float32)}
+    example: Example = {"coarse": cache.read(record, "coarse", variant), "noise_level": rng.random(dtype=np.float32)}
     if captions is not None:
         example["condition"] = captions.draw(record, rng)
     if use_partials:
-        points = crop(cache.read(record, "points", variant).numpy(), rng) if rng.random() < PARTIAL_SHARE else []
-        nearness = splat_points(np.reshape(points, (-1, 3)), example["coarse"].shape[-1], cache.codec.config.resolution)
+        is_given = rng.random() < PARTIAL_SHARE
+        points = crop(cache.read(record, "points", variant).numpy(), rng) if is_given else np.empty((0, 3))
+        nearness = splat_points(points, example["coarse"].shape[-1], cache.codec.config.resolution)
         example["partial"] = torch.from_numpy(nearness)[None]
     return example
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
+from diffusers import ModelMixin
 from diffusers.training_utils import EMAModel
 from torch import nn
 from torch.utils.data import DataLoader, default_collate
@@ -40,7 +41,7 @@ class Stage:
 
     name: str
     settings: StageConfig
-    model: nn.Module
+    model: ModelMixin
     loss: Callable[[nn.Module, Batch, torch.Tensor], torch.Tensor]
     train: Stream
     validation: Stream
@@ -140,7 +141,7 @@ class Trainer:
         share = settings.batch_size // accelerator.num_processes
         part = share // self.config.gradient_accumulation_steps
         positions = (
-            range(start, start + part)
+            list(range(start, start + part))
             for step in range(self.state.step, settings.steps)
             for start in range(step * settings.batch_size, (step + 1) * settings.batch_size, part)
             if start % settings.batch_size // share == accelerator.process_index

@@ -63,7 +63,8 @@ def orthogonalise(matrices: torch.Tensor, bf16: bool = False) -> torch.Tensor:
 
 
 def make_optimizer(model: nn.Module, name: str, lr: float, bf16: bool) -> torch.optim.Optimizer:
-    matrices, others = [], []
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for path, parameter in model.named_parameters():
         if parameter.requires_grad:
             is_hidden = parameter.ndim > 1 and not any(part in path for part in ("conv_in", "conv_out", "position"))

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
+import trimesh
 from accelerate import Accelerator
 from filelock import FileLock, Timeout
 from torch import nn
@@ -36,8 +37,17 @@ from .state import FORMAT_VERSION
 SHEET_SHAPES = 8
 STATISTICS_SHAPES = 256
 # Settings that may differ when a run is resumed.
-ADJUSTABLE = ("steps", "learning_rate", "half_weights", "validation_steps", "checkpoint_seconds")
-ADJUSTABLE += ("gradient_accumulation_steps", "gradient_checkpointing", "num_inference_steps", "guidance_scale")
+ADJUSTABLE = (
+    "steps",
+    "learning_rate",
+    "half_weights",
+    "validation_steps",
+    "checkpoint_seconds",
+    "gradient_accumulation_steps",
+    "gradient_checkpointing",
+    "num_inference_steps",
+    "guidance_scale",
+)
 
 
 def train(
@@ -84,7 +94,10 @@ class Run:
 
     def claim_folder(self) -> None:
         """Record what this run is, or check that the folder's earlier run was the same."""
-        identity = {"data": digest([asdict(record) for record in self.data.records]), "init_from": self.init_from}
+        identity: dict[str, object] = {
+            "data": digest([asdict(record) for record in self.data.records]),
+            "init_from": self.init_from,
+        }
         identity |= _fixed_settings(asdict(self.config))
         path = self.folder / "training" / "run.json"
         if path.exists():
@@ -137,7 +150,7 @@ class Run:
         return Captions(self.data.records, encoder, self.data.folder / "cache", self.accelerator.device, bank)
 
     def _make_pipeline(self, cache: Coefficients, captions: Captions | None) -> UDiFFPipeline:
-        config, bank = self.config, captions and captions.bank
+        config, bank = self.config, None if captions is None else captions.bank
         if self.base is not None:
             self.base.register_modules(caption_bank=bank or self.base.caption_bank)
             self.base.register_to_config(fabric=names_clothes(self.records) or self.base.config.fabric)
@@ -217,11 +230,12 @@ class Run:
         if self.pipeline is None:
             return
         names = sorted({record.category for record in self.records if record.category} & set(self.pipeline.categories))
-        meshes, labels = [], []
+        meshes: list[trimesh.Trimesh] = []
+        labels = []
         for index in range(SHEET_SHAPES):
             category, generator = names[index % len(names)] if names else None, torch.Generator().manual_seed(index)
             with suppress(NoSurfaceError):
-                meshes += self.pipeline(category=category, generator=generator, texture=False).meshes
+                meshes += self.pipeline(category=category, generator=generator, texture=False)[0]
                 labels.append(category or f"seed {index}")
         if meshes:
             with atomic_path(self.folder / "samples" / f"{stage}-{step:07}.png") as draft:

@@ -73,7 +73,9 @@ def _write(style: Style, rng: np.random.Generator) -> Caption:
     nouns = [noun for noun in nouns if noun.fits(style)]
     noun = nouns[rng.integers(len(nouns))]
 
-    claims, before, after = dict(noun.claims), [], []
+    claims = dict(noun.claims)
+    before: list[str] = []
+    after: list[str] = []
     for trait, chance in words.MENTIONS.items():
         goes_without_saying = len(claims.get(trait, ())) == 1 or style.get(trait) == "level"
         if trait in style and rng.random() < chance * (0.1 if goes_without_saying else 1):

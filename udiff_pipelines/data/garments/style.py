@@ -5,8 +5,8 @@ import numpy as np
 # Maps "kind", and each trait that the kind has, to a value: {"kind": "skirt", "length": "midi", ...}.
 Style = dict[str, str]
 
-_NECKLINES = {"crew": 3, "scoop": 3, "v": 3, "square": 1, "high": 1}
-_SKIRT = {
+_NECKLINES: dict[str, float] = {"crew": 3, "scoop": 3, "v": 3, "square": 1, "high": 1}
+_SKIRT: dict[str, dict[str, float]] = {
     "length": {"mini": 3, "knee": 3, "midi": 2, "maxi": 2},
     "cut": {"fitted": 2, "straight": 2, "a-line": 3, "flared": 3, "pleated": 1.5},
     "hem": {"level": 6, "high-low": 1, "uneven": 1},
