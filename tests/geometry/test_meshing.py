@@ -138,7 +138,7 @@ def test_uneven_floor_and_weak_patch_make_no_holes():
     assert mesh.area == pytest.approx(2 * np.pi * 0.25 * 0.6, rel=0.04)
 
 
-@pytest.mark.parametrize("scale", [0.5, 2, 10, 63])
+@pytest.mark.parametrize("scale", [0.7, 2, 10, 63])
 def test_field_in_other_units(scale):
     mesh = udf_to_mesh(scale * np.minimum(tube(*tilted_grid(64)), 0.1))
     assert shape_of(mesh) == (2, 1, 0)

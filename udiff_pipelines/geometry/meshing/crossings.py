@@ -26,6 +26,9 @@ _POCKET_RISE = 1.0
 _POCKET_SIZE = 1000
 _POCKET_RATIO = 20
 _MISFITS = 6  # Nodes on the sheet at which a patch may disagree with its surroundings.
+_MENDING_SLACK = 0.5  # In a field more uneven than this, a seam is more likely a fault than a twist.
+_SEAM_NODES = 10
+_MENDING_PASSES = 3
 _SEAM_STEPS = 8
 _MENDED_STRAIN = 0.15
 
@@ -51,17 +54,18 @@ class Crossings:
         return Crossings(self.edges ^ band.edges_across(nodes), np.where(nodes, -self.signs, self.signs), self.twisted)
 
 
-def find_crossings(band: Band, ties: np.ndarray | None = None) -> Crossings:
+def find_crossings(band: Band, slack: float, ties: np.ndarray | None = None) -> Crossings:
     """Settle the votes. Each node takes the sign of the node that the (N,) `ties` name."""
     votes = np.zeros(band.ahead.shape, np.float32)
     wall = np.clip(1 - band.convexity / _WALL_CONVEXITY, 0, 1) * _WALL_VOTE**0.5
+    wall *= np.clip(band.rise - 0.5, 0, 2)  # Low ground can be flat too, where a valley is blurred or doubled.
     _vote(band.ahead, band.normal, band.planarity, wall, votes)
     signs = _settle(band, votes, ties)
     edges = band.edges_across(signs > 0)
     if (pockets := _pockets(band, edges)).any():
         signs[pockets] *= -1
         edges = band.edges_across(signs > 0)
-    return Crossings(edges, signs, _mend_seams(band, votes, edges))
+    return Crossings(edges, signs, slack < _MENDING_SLACK and ties is None and _mend_seams(band, votes, edges))
 
 
 def _settle(band: Band, votes: np.ndarray, ties: np.ndarray | None = None) -> np.ndarray:
@@ -104,28 +108,41 @@ def _mend_seams(band: Band, votes: np.ndarray, edges: np.ndarray) -> bool:
     """Correct the edges round seams, and say whether there were any.
 
     On a Moebius strip, or a sheet that wraps over itself, the signs must swap somewhere, which puts a false sheet
-    across the true one. A small patch round such a seam has no such conflict, so it is signed afresh.
+    across the true one, or leaves a part out. A patch round the seam has no such conflict, so it is signed afresh.
     """
-    seams = band.ends_of(edges & (votes > _ALIGNED_VOTE + _WALL_VOTE / 10))
-    if not seams.any():
+    seams = band.ends_of(np.where(edges, votes > _ALIGNED_VOTE + 1, votes < -0.7))
+    if np.count_nonzero(seams) < _SEAM_NODES:
         return False
-    left_out = band.ends_of(~edges & (votes < -0.5))
-    core = band.grow(seams | left_out, _SEAM_STEPS - 2)
+    twisted = False
+    for _ in range(_MENDING_PASSES):
+        changes, unfinished = _sign_afresh(band, votes, edges, seams)
+        edges ^= changes
+        twisted |= bool(changes.any())
+        if not unfinished.any():
+            break
+        seams = unfinished
+    return twisted
+
+
+def _sign_afresh(band: Band, votes: np.ndarray, edges: np.ndarray, seams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (N, 3) changes to the patches that new signs cure, and the (N,) changed nodes of any that are too small."""
+    core = band.grow(seams, _SEAM_STEPS - 2)
     around = band.grow(core, 2)
     patch = band.part(around)
-    votes = votes[around] * (patch.ahead >= 0)
-    before = edges[around] & (patch.ahead >= 0)
-    after = patch.edges_across(_settle(patch, votes) > 0)
-    change = patch.label(patch.ends_of(before != after))
-    after = np.where(np.isin(change, change[seams[around]])[:, None], after, before)  # Stray changes would be pinholes.
-    label = patch.label(np.ones(len(votes), bool))
+    votes, before = votes[around] * (patch.ahead >= 0), edges[around] & (patch.ahead >= 0)
+    changes = patch.edges_across(_settle(patch, votes) > 0) != before
+    change = patch.label(patch.ends_of(changes))
+    changes &= np.isin(change, change[seams[around]])[:, None]  # Stray changes would be pinholes.
+    changed, label = patch.ends_of(changes), patch.label(np.ones(len(votes), bool))
     strain_before, strain_after = (
-        np.bincount(label, (np.abs(votes) * (crossed == (votes > 0))).sum(axis=1)) for crossed in (before, after)
+        np.bincount(label, (np.abs(votes) * (crossed == (votes > 0))).sum(axis=1))
+        for crossed in (before, before ^ changes)
     )
-    misfits = np.bincount(label, patch.ends_of(before != after) & (patch.rise < 0.5) & ~core[around])
-    mended = (strain_after < _MENDED_STRAIN * strain_before) & (misfits <= _MISFITS)
-    edges[around] ^= (before != after) & mended[label, None]
-    return bool(mended.any())
+    is_cured = (strain_after < _MENDED_STRAIN * strain_before)[label]
+    fits = (np.bincount(label, changed & (patch.rise < 0.5) & ~core[around]) <= _MISFITS)[label]
+    all_changes, unfinished = np.zeros_like(edges), np.zeros_like(seams)
+    all_changes[around], unfinished[around] = changes & (is_cured & fits)[:, None], changed & is_cured & ~fits
+    return all_changes, unfinished
 
 
 @kernel

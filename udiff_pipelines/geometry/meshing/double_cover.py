@@ -13,9 +13,9 @@ from .signs import agreeing_signs
 from .trim import cut
 from .valley import Valley
 
-# The cover's rise above the floor, as voxels plus multiples of the rounding. The paper's level of 0.01 is higher on
-# fine grids, and merges more sheets.
-_COVER_RISE = (0.9, 0.5)
+# The cover's rise above the floor, as voxels plus multiples of the rounding and slack. The paper's level of 0.01
+# is higher on fine grids, and merges more sheets.
+_COVER_RISE = (0.9, 0.5, 0.6)
 _TWIN_VOTE = -0.05
 _RIM_STEPS = 2
 _SEED_FLATNESS = 0.15

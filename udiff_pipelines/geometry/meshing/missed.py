@@ -8,6 +8,7 @@ from .crossings import Crossings
 WRAP_RISE = 0.9  # In voxels. The nodes below this seal off a sheet at any angle.
 
 _BOTTOM_RISE = 0.5
+_BOTTOM_CONVEXITY = 0.7
 _BOTTOM_SLOPE = 0.6
 _LEAST_NODES = 3
 _WRAP_STEPS = 3
@@ -22,7 +23,7 @@ def find_missed(band: Band, crossings: Crossings, wanted: np.ndarray, spacing: f
     touch. Moving their nodes to the other side wraps them in the surface, and leaves it one manifold.
     """
     near = band.grow(band.ends_of(crossings.edges), 1)
-    missed = wanted & (band.rise < _BOTTOM_RISE) & ~near
+    missed = wanted & (band.rise < _BOTTOM_RISE) & (band.convexity > _BOTTOM_CONVEXITY) & ~near
     missed[missed] = np.linalg.norm(band.slope[missed], axis=1) < _BOTTOM_SLOPE
     if np.count_nonzero(missed) < _LEAST_NODES:
         return np.zeros_like(near), np.zeros_like(near)

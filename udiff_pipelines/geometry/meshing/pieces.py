@@ -10,6 +10,7 @@ from .signs import agreeing_signs
 from .valley import NoSurfaceError, Valley
 
 _SPECK_AREA = 4.0  # In square voxels.
+_GHOST_AREA = 300.0  # For each voxel of slack: a network's fields hold larger specks.
 # Closed pieces below both of these are bubbles between layers that nearly touch. A ball of 1.4 voxels' radius is one.
 _BUBBLE_AREA = 100.0
 _BUBBLE_VOLUME_PER_AREA = 0.45
@@ -22,7 +23,7 @@ def finish(vertices: np.ndarray, faces: np.ndarray, valley: Valley) -> trimesh.T
     _measure_pieces(vertices, faces, piece_of, np.zeros(vertices.shape), np.zeros(vertices.shape), areas, volumes)
     is_bubble = (areas < _BUBBLE_AREA) & (np.abs(volumes) < _BUBBLE_VOLUME_PER_AREA * areas)
     is_bubble[piece_of[rim_mask(faces, len(vertices))]] = False
-    kept = ((areas > _SPECK_AREA * (1 + valley.rounding) ** 2) & ~is_bubble)[piece_of]
+    kept = ((areas > _SPECK_AREA * (1 + valley.rounding) ** 2 + _GHOST_AREA * valley.slack) & ~is_bubble)[piece_of]
     if not kept.any():
         raise NoSurfaceError("The field has no surface: its valleys are only specks or lines.")
     faces = faces.compress(kept[faces[:, 0]], axis=0)

@@ -13,10 +13,10 @@ from .pieces import wind_alike
 from .trim import trim
 from .valley import Valley
 
-# Rises above the floor, as voxels plus multiples of the valley's rounding.
-_BAND_RISE = (3.0, 0.5)
-_GAP_RISE = (0.6, 0.2)  # Above this the surface may be missing,
-_OPEN_RISE = (1.3, 0.3)  # and where it gets this high, it is.
+# Rises above the floor, as voxels plus multiples of the valley's rounding and slack.
+_BAND_RISE = (3.0, 0.5, 0.8)
+_GAP_RISE = (0.6, 0.2, 0.6)  # Above this the surface may be missing,
+_OPEN_RISE = (1.3, 0.3, 0.8)  # and where it gets this high, it is.
 
 _BORDER_SLOPE = 0.35  # The field's slope along the sheet, which blur leaves at about a half on the true border.
 _FOLD_CONVEXITY = 0.8
@@ -29,7 +29,7 @@ _ALMOST = 0.9  # Sheets that are moved together stop short, so that they stay di
 def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
     """(V, 3) vertices in voxels and (F, 3) faces along the bottom of a valley."""
     band = find_band(valley, valley.rise(*_BAND_RISE))
-    crossings = find_crossings(band, tie_rooms(band, valley.spacing))
+    crossings = find_crossings(band, valley.slack, tie_rooms(band, valley.spacing))
     wings, thin = find_missed(band, crossings, np.ones(len(band.nodes), bool), valley.spacing)
     vertices, faces = _sheet(valley, band, crossings, thin)
     for _ in range(_WING_PASSES):
@@ -38,7 +38,7 @@ def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
         band = band.without(crossings.edges)
         around = band.grow(wings, _WING_STEPS)
         band = band.part(around)
-        crossings = find_crossings(band)
+        crossings = find_crossings(band, valley.slack)
         wings, thin = find_missed(band, crossings, wings[around], valley.spacing)
         wing_vertices, wing_faces = _sheet(valley, band, crossings, thin)
         _attach(wing_vertices, wing_faces, vertices[np.unique(faces)], _ROOT_REACH + valley.rounding)

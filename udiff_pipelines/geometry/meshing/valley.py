@@ -10,6 +10,9 @@ MIN_RESOLUTION = 8
 MAX_RESOLUTION = 512
 MAX_FLOOR = 0.04  # How far from zero, in the unit frame, the bottom of a valley may be.
 
+_EVEN_SPREAD = 0.1  # In voxels: how far aliasing alone lifts the highest tenth of the floor.
+_SLACK_PER_SPREAD = 5.0
+_MAX_SLACK = 0.7
 _SAMPLES = 8000
 _FLOOR_RANGE = 0.012  # The floor is looked for this far above the lowest value.
 _MAX_STEEPNESS = 1.6
@@ -29,20 +32,22 @@ class Valley:
         ceiling: The field's highest value.
         floor: The field's usual value on the surface, in voxels.
         rounding: The radius of the valley's bottom, in voxels. An exact field has none.
+        slack: How far the floor strays above its usual value, in voxels. Only a network's fields have much.
     """
 
     field: np.ndarray
     ceiling: float
     floor: float
     rounding: float
+    slack: float
 
     @property
     def spacing(self) -> float:
         return 1 / (len(self.field) - 1)
 
-    def rise(self, voxels: float, roundings: float) -> float:
-        """A height above the floor, in voxels, that grows with the blur of the field."""
-        return voxels + roundings * self.rounding
+    def rise(self, voxels: float, roundings: float, slacks: float) -> float:
+        """A height above the floor, in voxels, that grows with the field's blur and unevenness."""
+        return voxels + roundings * self.rounding + slacks * self.slack
 
     def level(self, rise: float) -> np.float32:
         """The field's value this many voxels above the floor, or just under its truncation if that is lower."""
@@ -113,8 +118,8 @@ def _noise(field: np.ndarray, nodes: np.ndarray) -> float:
     return float(np.quantile(np.abs(difference), 0.25)) / lower_quartile_of_normal / 8**0.5
 
 
-def _cross_section(field: np.ndarray, nodes: np.ndarray) -> tuple[float, float]:
-    """The floor and rounding, from the nodes that are lowest along the axis on which the field bends most."""
+def _cross_section(field: np.ndarray, nodes: np.ndarray) -> tuple[float, float, float]:
+    """The floor, rounding and slack, from the nodes that are lowest along the axis on which the field bends most."""
     scale = len(field) - 1
     centre = field[*nodes] * scale
     before, after = (
@@ -129,11 +134,14 @@ def _cross_section(field: np.ndarray, nodes: np.ndarray) -> tuple[float, float]:
         raise NoSurfaceError("The field has no surface: it has no valley near zero.")
     centre, bend, tilt, sharpness = centre[at_bottom], bend[at_bottom], tilt[at_bottom], bends.sum(axis=0)[at_bottom]
 
-    def median(values: np.ndarray) -> float:
-        return float(np.quantile(values, 0.5, weights=bend, method="inverted_cdf"))
+    def quantile(values: np.ndarray, share: float) -> float:
+        return float(np.quantile(values, share, weights=bend, method="inverted_cdf"))
 
     # Sampled beside its crease, an exact valley has a Laplacian of 1 to 2.
-    sharpness = max(median(sharpness), 0.02)
+    sharpness = max(quantile(sharpness, 0.5), 0.02)
     rounding = max(0.0, 1 / sharpness - sharpness * 0.6)
-    creased_floor, round_floor = median(centre - tilt), median(centre - tilt**2 / (2 * bend))
-    return float(np.interp(rounding, [0, 0.5], [creased_floor, round_floor])), rounding
+    roundness = min(2 * rounding, 1)
+    floors = centre - (1 - roundness) * tilt - roundness * tilt**2 / (2 * bend)
+    floor = quantile(floors, 0.5)
+    slack = _SLACK_PER_SPREAD * (quantile(floors, 0.9) - floor - _EVEN_SPREAD) * roundness
+    return floor, rounding, min(max(slack, 0.0), _MAX_SLACK)
