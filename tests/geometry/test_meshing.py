@@ -132,7 +132,7 @@ def test_floor_need_not_be_zero_or_sharp(method, offset, blur):
 
 def test_uneven_floor_and_weak_patch_make_no_holes():
     x, y, z = tilted_grid(128)
-    weak_patch = 0.004 * np.exp(-((x - 0.25) ** 2 + y**2 + z**2) / 0.04**2)
+    weak_patch = 0.007 * np.exp(-((x - 0.25) ** 2 + y**2 + z**2) / 0.04**2)
     mesh = udf_to_mesh(np.hypot(tube(x, y, z), 0.005 + 0.003 * np.sin(9 * x + 14 * y) + weak_patch))
     assert shape_of(mesh) == (2, 1, 0)
     assert mesh.area == pytest.approx(2 * np.pi * 0.25 * 0.6, rel=0.04)

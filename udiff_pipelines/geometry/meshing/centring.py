@@ -5,8 +5,10 @@ import numpy as np
 from .kernel import face_normal, kernel
 from .valley import Valley
 
-_WALL_DISTANCES = (1.0, 2.0)  # In voxels, for a valley with no rounding.
-_WALL_TOLERANCE = 0.25
+_WALL_DISTANCES = (1.0, 2.0, 3.0)  # In voxels, for a valley with no rounding.
+_WALL_TOLERANCE = 0.4
+_SHARPENING = 1.0
+_SMOOTHING_PER_SLACK = 2.5
 
 
 def centre(vertices: np.ndarray, faces: np.ndarray, valley: Valley, weights: np.ndarray | float = 1.0) -> np.ndarray:
@@ -23,6 +25,17 @@ def centre(vertices: np.ndarray, faces: np.ndarray, valley: Valley, weights: np.
         shortfall = np.maximum(np.median((front + back)[::8]) - front - back, 0)
         shift += (back - front) / 2 / (1 + (shortfall / _WALL_TOLERANCE) ** 2)
     return vertices + (np.clip(shift / len(_WALL_DISTANCES), -0.5, 0.5) * weights)[:, None] * normals
+
+
+def sharpen(vertices: np.ndarray, faces: np.ndarray, valley: Valley, weights: np.ndarray) -> np.ndarray:
+    """(V, 3) vertices with the creases restored that blur and averaging round off. An uneven field's are smoothed."""
+    normals, smooth = vertex_normals(vertices, faces), vertices
+    for _ in range(2):
+        sums = np.zeros((len(vertices), 4))
+        _add_neighbours(smooth, faces, sums)
+        smooth = sums[:, :3] / np.maximum(sums[:, 3:], 1)
+    amount = _SHARPENING - _SMOOTHING_PER_SLACK * valley.slack
+    return vertices + (amount * weights * np.vecdot(vertices - smooth, normals))[:, None] * normals
 
 
 def sample(valley: Valley, points: np.ndarray) -> np.ndarray:
@@ -53,6 +66,16 @@ def _interpolate(field: np.ndarray, points: np.ndarray, values: np.ndarray) -> N
                 (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k)) * field[np.uint32(i), np.uint32(j), np.uint32(k)]
             )
         values[index] = total
+
+
+@kernel
+def _add_neighbours(vertices: np.ndarray, faces: np.ndarray, sums: np.ndarray) -> None:
+    for face in range(len(faces)):
+        for corner in range(3):
+            vertex, neighbour = np.uint32(faces[face, corner]), np.uint32(faces[face, corner - 1])
+            for axis in range(3):
+                sums[vertex, axis] += vertices[neighbour, axis]
+            sums[vertex, 3] += 1
 
 
 @kernel

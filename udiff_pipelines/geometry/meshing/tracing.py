@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from .band import Band, find_band
 from .borders import rim_mask, tidy_borders
-from .centring import centre
+from .centring import centre, sharpen
 from .contour import contour
 from .crossings import Crossings, find_crossings, tie_rooms
 from .missed import WRAP_RISE, find_missed
@@ -64,6 +64,8 @@ def _sheet(valley: Valley, band: Band, crossings: Crossings, thin: np.ndarray) -
     first, second = surface.edges.T
     wraps = thin[first] | thin[second]
     outer = np.where(thin[first], second, first)[wraps]
+    if valley.rounding:
+        vertices = sharpen(vertices, faces, valley, ~wraps & (excess < 0))
     vertices = centre(vertices, faces, valley, ~wraps)
     vertices[wraps] -= _ALMOST * surface.slope[wraps]
     is_gap[wraps] = (band.convexity[outer] > _FOLD_CONVEXITY) & (band.rise[outer] > WRAP_RISE)
