@@ -188,3 +188,9 @@ def test_the_app_stays_private_and_leaves_no_files(pipe, monkeypatch):
         assert page.blocks.server.config.host == "127.0.0.1"
         assert not page.blocks.share and not page.blocks.analytics_enabled
     assert not page.studio.folder.exists()
+
+
+def test_a_port_in_use_is_named(app, pipe):
+    port = app.blocks.server_port
+    with pytest.raises(OSError, match=f"port {port}. Try another --port"), serving({"sheets": pipe}, port=port):
+        pass

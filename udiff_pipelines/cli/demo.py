@@ -10,7 +10,10 @@ def demo(
     checkpoints: Annotated[
         list[str] | None,
         Option(
-            "--checkpoint", "-c", help="A bundled name, folder or Hub id; repeat it for more. Default: the bundled."
+            "--checkpoint",
+            "-c",
+            metavar="NAME",
+            help="A bundled name, folder or Hub id; repeat it for more. Default: the bundled.",
         ),
     ] = None,
     host: Annotated[str, Option(help="The address to listen on. The default admits this machine only.")] = "127.0.0.1",

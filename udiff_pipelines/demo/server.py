@@ -50,6 +50,11 @@ def serving(pipelines: Mapping[str, UDiFFPipeline], host: str = LOOPBACK, port: 
                 theme=THEME,
                 css_paths=Path(__file__).with_name("style.css"),
             )
+        except OSError as error:
+            raise OSError(
+                f"Can't listen on {host}, port {port or 'from 7860'}. Try another --port or --host."
+            ) from error
+        try:
             yield page
         finally:
             page.blocks.close(verbose=False)
