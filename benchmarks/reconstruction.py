@@ -1,12 +1,14 @@
-"""Score reconstruction from points on a folder of meshes, beside Open3D's ball pivoting and screened Poisson.
+"""Score reconstruction on a folder of meshes: from points, beside two of Open3D's methods, or from rendered views.
 
     NUMBA_NUM_THREADS=1 OMP_NUM_THREADS=1 python benchmarks/reconstruction.py FOLDER [--noise 0.0025] [--peers]
+    NUMBA_NUM_THREADS=1 OMP_NUM_THREADS=1 python benchmarks/reconstruction.py FOLDER --views 93
 
 Shapes are put in the unit frame. Times are CPU seconds after compiling. The samples that score a result are not those
 that it was made from.
 """
 
 import argparse
+import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -14,10 +16,11 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from udiff_pipelines import load_mesh, reconstruct_points, to_unit_frame
+from udiff_pipelines import load_mesh, reconstruct_points, reconstruct_views, to_unit_frame
+from udiff_pipelines.data.views import render_views
 from udiff_pipelines.evaluation.reconstruction import failure_scores, reconstruction_metrics, score_table, summarise
 from udiff_pipelines.evaluation.surface import surface_error
-from udiff_pipelines.geometry.files import SHAPE_SUFFIXES
+from udiff_pipelines.geometry.files import SHAPE_SUFFIXES, save_mesh
 from udiff_pipelines.geometry.frame import Frame
 from udiff_pipelines.geometry.sampling import surface_points
 from udiff_pipelines.geometry.topology import mesh_topology
@@ -59,6 +62,13 @@ def cloud_of(mesh, options):
     return points
 
 
+def views_of(path, folder, count):
+    mesh = load_mesh(path)
+    mesh.vertices = Frame.around(mesh.bounds).to_unit(mesh.vertices)
+    render_views(mesh, folder, count)
+    return folder
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -68,17 +78,22 @@ def main():
     parser.add_argument("--peers", action="store_true", help="needs Open3D")
     parser.add_argument("--one-piece", action="store_true", help="skip meshes that are in several pieces")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth mesh")
+    parser.add_argument("--views", type=int, help="reconstruct from so many views, instead of from points")
+    parser.add_argument("--save", type=Path, help="a folder for the meshes")
     options = parser.parse_args()
     paths = sorted(path for path in options.folder.rglob("*") if path.suffix.lower() in SHAPE_SUFFIXES)
-    meshes = {path.name: to_unit_frame(load_mesh(path, appearance=False)) for path in paths}
-    names = [name for name, mesh in meshes.items() if not options.one_piece or mesh_topology(mesh).pieces == 1]
+    meshes = {path: to_unit_frame(load_mesh(path, appearance=False)) for path in paths}
+    paths = [path for path, mesh in meshes.items() if not options.one_piece or mesh_topology(mesh).pieces == 1]
     methods = {"Ours": reconstruct_points} | (open3d_peers() if options.peers else {})
+    if options.views:
+        methods, folder = {"Ours": reconstruct_views}, tempfile.TemporaryDirectory()
     reconstruct_points(surface_points(trimesh.creation.box(), 1000, np.random.default_rng(0)))
 
     scores, measures, failures = defaultdict(list), defaultdict(list), defaultdict(int)
-    for name in names[:: options.every]:
-        truth = meshes[name]
-        given, loops = cloud_of(truth, options), mesh_topology(truth).loops
+    for path in paths[:: options.every]:
+        truth = meshes[path]
+        given = views_of(path, folder.name, options.views) if options.views else cloud_of(truth, options)
+        loops = mesh_topology(truth).loops
         for method, reconstruct in methods.items():
             start = time.process_time()
             try:
@@ -87,12 +102,16 @@ def main():
                 error = surface_error(mesh, truth)
                 scores[method].append(reconstruction_metrics(mesh, truth))
                 measures[method].append((error, found.is_right(loops), seconds))
-                print(f"{name}, {method}: error {error:.3f}, {found.loops} of {loops} loops", flush=True)
+                print(
+                    f"{path.name}, {method}: {error:.3f}, {found.loops} of {loops} loops, {seconds:.1f} s", flush=True
+                )
+                if options.save:
+                    save_mesh(mesh, options.save / f"{path.stem} {method}.glb")
             except (ValueError, RuntimeError) as cause:
                 failures[method] += 1
                 scores[method].append(failure_scores(truth, Frame.around(truth.bounds)))
                 measures[method].append((np.inf, False, time.process_time() - start))
-                print(f"{name}, {method}: {cause}", flush=True)
+                print(f"{path.name}, {method}: {cause}", flush=True)
         scores["Sampling floor"].append(reconstruction_metrics(truth, truth))
 
     print("\n| Method | Median surface error | Right topology | Seconds |\n|---|---|---|---|")

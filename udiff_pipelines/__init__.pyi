@@ -11,6 +11,7 @@ from .pipelines.text2tex import Text2TexPipeline as Text2TexPipeline
 from .pipelines.udiff import UDiFFPipeline as UDiFFPipeline
 from .pipelines.udiff import UDiFFPipelineOutput as UDiFFPipelineOutput
 from .reconstruction.points import reconstruct_points as reconstruct_points
+from .reconstruction.views import reconstruct_views as reconstruct_views
 from .texturing.fabric import FabricPainter as FabricPainter
 
 __version__: str

@@ -1,1 +1,1 @@
-"""Open surfaces from point clouds."""
+"""Open surfaces from point clouds and from posed images."""

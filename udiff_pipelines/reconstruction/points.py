@@ -13,7 +13,7 @@ from ..geometry.remesh import remesh
 from .fans import span
 from .fitting import fit_to_points
 from .patches import Neighbourhoods, find_outliers, fit_patches
-from .sheet import merge_into_sheet
+from .sheet import IsEmpty, merge_into_sheet
 
 MIN_POINTS, MAX_POINTS = 100, 20_000_000
 
@@ -37,17 +37,24 @@ def reconstruct_points(points: ArrayLike) -> trimesh.Trimesh:
         NoSurfaceError: The points fill a volume, or lie along a line.
         ValueError: There are too few or too many, or they are not finite.
     """
+    return surface_through(points)
+
+
+def surface_through(points: ArrayLike, least_noise: float = 0, is_empty: IsEmpty | None = None) -> trimesh.Trimesh:
+    """`reconstruct_points`, for a caller that knows how inexact the points are, or where there is no surface."""
     points = _checked(points)
     frame = Frame.around(np.quantile(points[:_SPANNED_POINTS], [0.05, 0.95], axis=0))
     points = frame.to_unit(points)
     near, noise = _thin_sheet_of(points[:_SPANNED_POINTS])
+    noise = max(noise, least_noise / frame.scale)
     patches, spacing = fit_patches(near, noise), float(np.median(near.spacing))
     faces = span(near, patches)
     if len(faces) < len(near.points) / 2:
         raise NoSurfaceError("The points show no surface: they lie along lines, or in small clumps.")
     shifts = np.clip(patches.misses[:, 0] * near.spacing, -3 * noise, 3 * noise)
     overhang = max(_OVERHANG * near.disorder() - 0.5 * noise / spacing, 0)
-    sheet = merge_into_sheet(near.points - shifts[:, None] * patches.normals, faces, near.spacing, overhang)
+    is_clear = None if is_empty is None else lambda places: is_empty(frame.from_unit(places))
+    sheet = merge_into_sheet(near.points - shifts[:, None] * patches.normals, faces, near.spacing, overhang, is_clear)
     even = remesh(sheet, max(_EDGE * spacing + noise, np.sqrt(sheet.area / (8 * len(near.points)))))
     mesh = fit_to_points(even, points, noise)
     return trimesh.Trimesh(frame.from_unit(mesh.vertices), mesh.faces, process=False)

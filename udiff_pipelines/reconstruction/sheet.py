@@ -1,5 +1,7 @@
 """One tidy sheet from overlapping triangles, by way of their distance field."""
 
+from collections.abc import Callable
+
 import numpy as np
 import trimesh
 from scipy import sparse
@@ -20,20 +22,29 @@ _SPECK_AREA = 30
 _PINHOLE_LENGTH = 14
 
 _SMOOTHING_PASSES = 20
+_SEEN_THROUGH = 0.5  # The share of a plug that must be known to be empty, for its hole to be an opening.
+_LEAST_COSINE = 0.1  # Between a plug and the surface round it.
+
+# Which of (N, 3) points are known to have no surface at them.
+IsEmpty = Callable[[np.ndarray], np.ndarray]
 
 
-def merge_into_sheet(points: np.ndarray, faces: np.ndarray, spacing: np.ndarray, overhang: float) -> trimesh.Trimesh:
+def merge_into_sheet(
+    points: np.ndarray, faces: np.ndarray, spacing: np.ndarray, overhang: float, is_empty: IsEmpty | None
+) -> trimesh.Trimesh:
     """A manifold mesh along (F, 3) triangles, without the specks and holes that their points are too few to show.
 
     Args:
         spacing: (N,) how far apart the (N, 3) points are, at each of them.
         overhang: How far the borders should run on past the last points, in spacings.
+        is_empty: With this, a hole of any size is closed unless something is known to pass through it.
     """
     frame = Frame.around(points[faces.ravel()])
     resolution = int(np.clip(frame.scale / (_VOXEL * np.median(spacing)), *_RESOLUTIONS))
     soup = trimesh.Trimesh(*drop_unused(frame.to_unit(points), faces), process=False)
     mesh = udf_to_mesh(mesh_to_udf(soup, resolution, _TRUNCATION / resolution))
     vertices, faces = frame.from_unit(np.asarray(mesh.vertices)), np.asarray(mesh.faces)
+    normals = np.asarray(mesh.vertex_normals)
     spacing = spacing[KDTree(points).query(vertices, eps=1)[1]]
 
     piece = label_components(faces[:, :2].ravel(), faces[:, 1:].ravel(), len(vertices))[faces[:, 0]]
@@ -45,12 +56,30 @@ def merge_into_sheet(points: np.ndarray, faces: np.ndarray, spacing: np.ndarray,
     loop = label_components(starts, ends, len(vertices))[starts]
     lengths = np.bincount(loop, np.linalg.norm(vertices[starts] - vertices[ends], axis=1) / spacing[starts])
     is_pinhole = lengths[loop] < _PINHOLE_LENGTH
+    if is_empty is not None and len(starts):
+        is_pinhole |= _is_unseen(vertices, normals, starts, ends, loop, is_empty)
     rims = starts[~is_pinhole], ends[~is_pinhole]
-    vertices = _grow_borders(vertices, *rims, np.asarray(mesh.vertex_normals), overhang * spacing)
+    vertices = _grow_borders(vertices, *rims, normals, overhang * spacing)
     centres, fans = _plugs(vertices, starts[is_pinhole], ends[is_pinhole], loop[is_pinhole])
     return trimesh.Trimesh(
         *drop_unused(np.concatenate([vertices, centres]), np.concatenate([faces, fans])), process=False
     )
+
+
+def _is_unseen(
+    vertices: np.ndarray, normals: np.ndarray, starts: np.ndarray, ends: np.ndarray, loop: np.ndarray, is_empty: IsEmpty
+) -> np.ndarray:
+    """(B,) which border edges are round a hole that is not known to be empty.
+
+    Its plug must carry the surface on. One that turns back would be a second skin on a wing, or a lid on a tube.
+    """
+    centres, fans = _plugs(vertices, starts, ends, loop)
+    plugs = np.concatenate([vertices, centres])[fans]
+    crosses = trimesh.triangles.cross(plugs)
+    areas = np.linalg.norm(crosses, axis=1)
+    emptiness = np.bincount(loop, areas * (is_empty(plugs.mean(axis=1)) - _SEEN_THROUGH))
+    onwardness = np.bincount(loop, np.vecdot(crosses, normals[starts]) - _LEAST_COSINE * areas)
+    return ((emptiness < 0) & (onwardness > 0))[loop]
 
 
 def _grow_borders(
