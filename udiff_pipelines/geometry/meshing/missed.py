@@ -4,6 +4,7 @@ import numpy as np
 
 from .band import Band
 from .crossings import Crossings
+from .valley import Valley
 
 WRAP_RISE = 0.9  # In voxels. The nodes below this seal off a sheet at any angle.
 
@@ -11,12 +12,13 @@ _BOTTOM_RISE = 0.5
 _BOTTOM_CONVEXITY = 0.7
 _BOTTOM_SLOPE = 0.6
 _LEAST_NODES = 3
+_GHOST_NODES = 150  # For each voxel of slack: a network's fields hold many small, false valleys.
 _WRAP_STEPS = 3
 _WING_LENGTH = 0.07  # In the unit frame: the least ratio of a wing's area to its root's length.
 _WING_FLATNESS = 0.65
 
 
-def find_missed(band: Band, crossings: Crossings, wanted: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+def find_missed(band: Band, crossings: Crossings, wanted: np.ndarray, valley: Valley) -> tuple[np.ndarray, np.ndarray]:
     """(N,) masks of the `wanted` nodes that are in wings, and of those in thin parts.
 
     A wing is a single sheet that stands well out from the rest. The thin parts are wires, pinched folds and walls that
@@ -36,6 +38,6 @@ def find_missed(band: Band, crossings: Crossings, wanted: np.ndarray, spacing: f
         np.bincount(label[parts & ~near & counted], minlength=len(label))
         for counted in (parts, band.grow(near, 1), beside_wall)
     )
-    is_wing = (size > root * _WING_LENGTH / spacing) & (flat > _WING_FLATNESS * size)
-    is_thin = ~is_wing & (size >= _LEAST_NODES)
+    is_wing = (size > root * _WING_LENGTH / valley.spacing) & (flat > _WING_FLATNESS * size)
+    is_thin = ~is_wing & (size >= _LEAST_NODES + _GHOST_NODES * valley.slack)
     return missed & is_wing[label], band.grow(missed & is_thin[label], _WRAP_STEPS, is_low)

@@ -15,7 +15,7 @@ from .valley import Valley
 
 # Rises above the floor, as voxels plus multiples of the valley's rounding and slack.
 _BAND_RISE = (3.0, 0.5, 0.8)
-_GAP_RISE = (0.6, 0.2, 0.6)  # Above this the surface may be missing,
+_GAP_RISE = (0.6, 0.2, 0.25)  # Above this the surface may be missing,
 _OPEN_RISE = (1.3, 0.3, 0.8)  # and where it gets this high, it is.
 
 _BORDER_SLOPE = 0.35  # The field's slope along the sheet, which blur leaves at about a half on the true border.
@@ -30,7 +30,7 @@ def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
     """(V, 3) vertices in voxels and (F, 3) faces along the bottom of a valley."""
     band = find_band(valley, valley.rise(*_BAND_RISE))
     crossings = find_crossings(band, valley.slack, tie_rooms(band, valley.spacing))
-    wings, thin = find_missed(band, crossings, np.ones(len(band.nodes), bool), valley.spacing)
+    wings, thin = find_missed(band, crossings, np.ones(len(band.nodes), bool), valley)
     vertices, faces = _sheet(valley, band, crossings, thin)
     for _ in range(_WING_PASSES):
         if not wings.any():
@@ -39,7 +39,7 @@ def trace_valley(valley: Valley) -> tuple[np.ndarray, np.ndarray]:
         around = band.grow(wings, _WING_STEPS)
         band = band.part(around)
         crossings = find_crossings(band, valley.slack)
-        wings, thin = find_missed(band, crossings, wings[around], valley.spacing)
+        wings, thin = find_missed(band, crossings, wings[around], valley)
         wing_vertices, wing_faces = _sheet(valley, band, crossings, thin)
         _attach(wing_vertices, wing_faces, vertices[np.unique(faces)], _ROOT_REACH + valley.rounding)
         vertices, faces = np.concatenate([vertices, wing_vertices]), np.concatenate([faces, wing_faces + len(vertices)])
