@@ -1,6 +1,5 @@
 """The volumetric encoder-decoder that the generator and the fine predictor share."""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -49,7 +48,7 @@ class Backbone(nn.Module):
         self.middle = middle
         self.upsamplers = nn.ModuleList(nn.Conv3d(lower, 8 * upper, 1) for upper, lower in pairwise(channels))
         self.up_blocks = blocks(widening=2)
-        self.norm_out = group_norm(channels[0])
+        self.norm_out = CellNorm(channels[0])
         self.conv_out = zeroed(nn.Conv3d(channels[0], out_channels * patch_size**3, 3, padding=1))
 
     def forward(
@@ -57,9 +56,11 @@ class Backbone(nn.Module):
         volume: torch.Tensor,
         embedding: torch.Tensor | None = None,
         context: torch.Tensor | None = None,
-        position: torch.Tensor | float = 0.0,
+        position: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        hidden = (self.conv_in(volume) + position).contiguous(memory_format=torch.channels_last_3d)
+        hidden = self.conv_in(volume).contiguous(memory_format=torch.channels_last_3d)
+        if position is not None:
+            hidden = hidden + position.to(hidden.dtype)
         skips = []
         for level, blocks in enumerate(self.down_blocks):
             if level:
@@ -87,9 +88,9 @@ class ResidualBlock(nn.Module):
 
     def __init__(self, in_channels: int, out_channels: int, embedding_dim: int | None) -> None:
         super().__init__()
-        self.norm1 = group_norm(in_channels)
+        self.norm1 = CellNorm(in_channels)
         self.conv1 = nn.Conv3d(in_channels, out_channels, 3, padding=1)
-        self.norm2 = group_norm(out_channels)
+        self.norm2 = CellNorm(out_channels)
         self.modulation = zeroed(nn.Linear(embedding_dim, 2 * out_channels)) if embedding_dim else None
         self.conv2 = zeroed(nn.Conv3d(out_channels, out_channels, 3, padding=1))
         self.shortcut = nn.Identity() if in_channels == out_channels else nn.Conv3d(in_channels, out_channels, 1)
@@ -100,6 +101,13 @@ class ResidualBlock(nn.Module):
             scale, shift = self.modulation(embedding)[:, :, None, None, None].chunk(2, dim=1)
             change = torch.addcmul(shift, change, 1 + scale)
         return self.shortcut(hidden) + self.conv2(silu(change))
+
+
+class CellNorm(nn.LayerNorm):
+    """Normalises each cell's channels. With channels last in memory, it is several times quicker than a group norm."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return super().forward(input.movedim(1, -1)).movedim(-1, 1)
 
 
 class VolumeTransformer(nn.Module):
@@ -129,10 +137,6 @@ def depth_to_space(volume: torch.Tensor, factor: int) -> torch.Tensor:
     batch, _, size, _, _ = volume.shape
     cells = volume.movedim(1, -1).reshape(batch, size, size, size, factor, factor, factor, -1)
     return cells.permute(0, 1, 4, 2, 5, 3, 6, 7).reshape(batch, *[factor * size] * 3, -1).movedim(-1, 1)
-
-
-def group_norm(channels: int) -> nn.GroupNorm:
-    return nn.GroupNorm(math.gcd(channels, 8), channels)
 
 
 def zeroed(layer: nn.Module) -> nn.Module:
