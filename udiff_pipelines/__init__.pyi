@@ -4,6 +4,7 @@ from .geometry.files import load_mesh as load_mesh
 from .geometry.files import load_points as load_points
 from .geometry.frame import to_unit_frame as to_unit_frame
 from .geometry.meshing import udf_to_mesh as udf_to_mesh
+from .models.autoencoder import UDFAutoencoder as UDFAutoencoder
 from .models.fine_predictor import UDiFFFinePredictor as UDiFFFinePredictor
 from .models.unet import UDiFFUNet3DConditionModel as UDiFFUNet3DConditionModel
 from .models.wavelet import WaveletUDFTransform as WaveletUDFTransform

@@ -4,7 +4,8 @@ import pywt
 import torch
 from tiny import seeded, tube
 
-from udiff_pipelines import WaveletUDFTransform, udf_to_mesh
+from udiff_pipelines import WaveletUDFTransform, to_unit_frame, udf_to_mesh
+from udiff_pipelines.data.garments.garment import make_garment
 from udiff_pipelines.evaluation.surface import surface_error
 from udiff_pipelines.training.losses import wavelet_loss
 
@@ -40,11 +41,13 @@ def test_one_level_is_lossless_and_two_keep_the_surface(name):
 
 def test_learning_both_filters_brings_the_surface_closer():
     wavelet = WaveletUDFTransform()
-    batch = {"udf": wavelet.field_of(tube(0.13))[None]}
+    style = {"kind": "skirt", "length": "midi", "cut": "pleated", "hem": "level"}
+    seen, unseen = (to_unit_frame(make_garment(style, np.random.default_rng(seed))) for seed in range(2))
+    batch = {"udf": wavelet.field_of(seen)[None]}
     start = {name: value.clone() for name, value in wavelet.state_dict().items()}
 
     def error():
-        return surface_error(udf_to_mesh(wavelet(wavelet.field_of(tube(0.09))[None]).detach()[0, 0]), tube(0.09), 2000)
+        return surface_error(udf_to_mesh(wavelet(wavelet.field_of(unseen)[None]).detach()[0, 0]), unseen, 2000)
 
     before, optimizer = error(), torch.optim.Adam(wavelet.parameters(), 2e-3)
     for _ in range(40):

@@ -171,3 +171,16 @@ def test_fine_tuning_starts_from_the_checkpoint_and_adds_categories(train, finis
     change = (after.unet.backbone.conv_in.weight - before.unet.backbone.conv_in.weight).detach().flatten(1)
     assert 0 < change.abs().max() < 0.02
     assert (torch.linalg.matrix_rank(change, rtol=1e-2) <= 2) == bool(rank)
+
+
+@pytest.mark.parametrize("codes", [512, 0])
+def test_the_autoencoder_serves_the_same_trainer_and_pipeline(train, tmp_path, codes):
+    codec = f"autoencoder={{steps=120, batch_size=1, model={{resolution=32, num_vq_embeddings={codes}}}}}"
+    train(tmp_path, "codec=autoencoder", codec, "checkpoint_seconds=99")
+    pipe = UDiFFPipeline.from_pretrained(tmp_path)
+    assert pipe.fine_predictor is None
+    assert pipe("a wide tube", partial=tube(), output_type="latent").meshes.shape == (1, 3, 8, 8, 8)
+
+    truth = pipe.wavelet.field_of(shape := to_unit_frame(tube(0.38)))
+    rebuilt = pipe(mesh=shape, strength=0, output_type="udf").meshes[0]
+    assert (rebuilt - truth).abs().mean() < 0.5 * (truth - truth.median()).abs().mean()

@@ -12,7 +12,7 @@ def train(
     data: Annotated[Path, Option(help="A folder that `udiff prepare` wrote.")],
     output_dir: Annotated[Path, Option("--output_dir", help="Where the pipeline goes. The same command resumes.")],
     preset: Annotated[
-        str | None, Option(help="compact (the default), finetune, paper, garments, wings, or a TOML file.")
+        str | None, Option(help="compact (the default), finetune, paper, sdfusion, garments, wings, or a TOML file.")
     ] = None,
     overrides: Annotated[
         list[str] | None, Option("--set", help="A setting to change, such as generator.steps=2000. Repeatable.")
@@ -27,7 +27,7 @@ def train(
     ] = None,
     hub_private: Annotated[bool, Option("--hub_private", help="Make a new repository private.")] = False,
 ) -> None:
-    """Train the wavelet, the generator and the fine predictor, and save them as a pipeline."""
+    """Train the codec, the generator and the fine predictor, and save them as a pipeline."""
     from ..training.config import TrainingConfig
 
     config = TrainingConfig.load(preset or ("finetune" if init_from else "compact"), overrides or ())

@@ -1,4 +1,4 @@
-"""The volumetric encoder-decoder that the generator and the fine predictor share."""
+"""The volumetric encoder-decoder that all the networks share."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -137,6 +137,13 @@ def depth_to_space(volume: torch.Tensor, factor: int) -> torch.Tensor:
     batch, _, size, _, _ = volume.shape
     cells = volume.movedim(1, -1).reshape(batch, size, size, size, factor, factor, factor, -1)
     return cells.permute(0, 1, 4, 2, 5, 3, 6, 7).reshape(batch, *[factor * size] * 3, -1).movedim(-1, 1)
+
+
+def space_to_depth(volume: torch.Tensor, factor: int) -> torch.Tensor:
+    """The inverse of `depth_to_space`."""
+    batch, size = len(volume), volume.shape[-1] // factor
+    cells = volume.movedim(1, -1).reshape(batch, size, factor, size, factor, size, factor, -1)
+    return cells.permute(0, 1, 3, 5, 2, 4, 6, 7).reshape(batch, size, size, size, -1).movedim(-1, 1)
 
 
 def zeroed(layer: nn.Module) -> nn.Module:

@@ -56,7 +56,7 @@ class UDiFFPipeline(StoredPipeline):
 
     Args:
         unet: The denoiser of coarse volumes.
-        wavelet: The codec between fields and coefficients.
+        wavelet: The codec between fields and coefficients: a `WaveletUDFTransform` or a `UDFAutoencoder`.
         scheduler: A diffusers scheduler, such as DDPM, DDIM or DPM-Solver.
         fine_predictor: Supplies the fine coefficients. Without it they are zero.
         caption_bank: Turns embeddings into the UNet's conditions. Without it the model takes none.

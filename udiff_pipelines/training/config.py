@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 PRESETS = Path(__file__).with_name("presets")
-STAGES = ("wavelet", "generator", "fine")
+STAGES = ("wavelet", "autoencoder", "generator", "fine")
 CHOICES = {
+    "codec": ("wavelet", "autoencoder"),
     "optimizer": ("adam", "muon"),
     "loss": ("mse", "rms", "l1"),
     "prediction_type": ("sample", "epsilon", "v_prediction"),
@@ -43,6 +44,7 @@ class DiffusionConfig:
 class TrainingConfig:
     seed: int
     encoder: str
+    codec: str
     use_captions: bool
     use_partials: bool
     variants: int
@@ -54,6 +56,7 @@ class TrainingConfig:
     checkpoint_seconds: float
     diffusion: DiffusionConfig
     wavelet: StageConfig
+    autoencoder: StageConfig
     generator: StageConfig
     fine: StageConfig
 

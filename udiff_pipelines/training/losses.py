@@ -49,6 +49,12 @@ def _valley_shift(rebuilt: torch.Tensor, udf: torch.Tensor) -> torch.Tensor:
     return ((after - before) / (after + before - 2 * on).mean()).square().mean()
 
 
+def autoencoder_loss(autoencoder: nn.Module, batch: Batch, noise: torch.Tensor, kind: str) -> torch.Tensor:
+    """The error of the rebuilt field, mostly near the surface, and the codebook's own loss."""
+    rebuilt, penalty = autoencoder(batch["udf"], noise)
+    return _error_near_surfaces(kind, rebuilt, batch["udf"]) + penalty
+
+
 def generator_loss(
     unet: UDiFFUNet3DConditionModel,
     scheduler: SchedulerMixin,
@@ -88,9 +94,13 @@ def fine_loss(
         prediction = unet(noisy, timesteps).sample.float()
         estimate = to_clean(prediction, noisy, signal_share(scheduler, timesteps), scheduler.config.prediction_type)
         coarse = torch.where(batch["denoised"].reshape(-1, 1, 1, 1, 1), unet.unstandardise(estimate), coarse)
-    level = wavelet.upsample(coarse) + predictor(coarse)
-    nearness = torch.exp(-(torch.minimum(level.detach(), truth) / (2.5 * NEAR)).square())
-    return reduce(kind, (level - truth) / NEAR, FAR_WEIGHT + nearness)
+    return _error_near_surfaces(kind, wavelet.upsample(coarse) + predictor(coarse), truth)
+
+
+def _error_near_surfaces(kind: str, field: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    """A false surface counts as much as a missing one."""
+    nearness = torch.exp(-(torch.minimum(field.detach(), truth) / (2.5 * NEAR)).square())
+    return reduce(kind, (field - truth) / NEAR, FAR_WEIGHT + nearness)
 
 
 def reduce(kind: str, errors: torch.Tensor, weights: torch.Tensor | None = None) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""One training run: the wavelet, the generator and the fine predictor, in that order."""
+"""One training run: the codec, the generator and the fine predictor, in that order."""
 
 import json
 import os
@@ -19,6 +19,7 @@ from ..atomic import atomic_path
 from ..data.dataset import PreparedData
 from ..geometry.meshing import NoSurfaceError
 from ..geometry.preview import contact_sheet
+from ..models.autoencoder import UDFAutoencoder
 from ..models.encoder import Encoder
 from ..models.fine_predictor import UDiFFFinePredictor
 from ..models.unet import UDiFFUNet3DConditionModel
@@ -31,9 +32,11 @@ from .config import STAGES, TrainingConfig
 from .embeddings import digest
 from .examples import ExampleMaker, Stream, field_example, fine_example, generator_example
 from .loop import Stage, Trainer
-from .losses import fine_loss, generator_loss, wavelet_loss
+from .losses import autoencoder_loss, fine_loss, generator_loss, wavelet_loss
 from .state import FORMAT_VERSION
 
+# Each codec's class and loss, by the name of its stage.
+CODECS = {"wavelet": (WaveletUDFTransform, wavelet_loss), "autoencoder": (UDFAutoencoder, autoencoder_loss)}
 SHEET_SHAPES = 8
 STATISTICS_SHAPES = 256
 # Settings that may differ when a run is resumed.
@@ -86,9 +89,10 @@ class Run:
             raise ValueError("LoRA adapts a checkpoint: name one with --init_from.")
         self.base = None if init_from is None else UDiFFPipeline.from_pretrained(init_from)
         torch.manual_seed(config.seed)
-        self.wavelet = self.base.wavelet if self.base else WaveletUDFTransform(**config.wavelet.model)
+        settings = getattr(config, config.codec).model
+        self.codec = self.base.wavelet if self.base else CODECS[config.codec][0](**settings)
         with torch.device("meta"):  # Settings that make no network are refused now, not after the first stage.
-            UDiFFUNet3DConditionModel(self.wavelet.coarse_shape[-1], **config.generator.model)
+            UDiFFUNet3DConditionModel(self.codec.coarse_shape[-1], **config.generator.model)
             UDiFFFinePredictor(**config.fine.model)
         self.pipeline: UDiFFPipeline | None = None
 
@@ -123,9 +127,11 @@ class Run:
         with accelerator.main_process_first():
             captions = self._captions()
 
-        cache = Coefficients(self.data, self.wavelet, config.variants)
-        self._run_stage("wavelet", self.wavelet, partial(field_example, cache), wavelet_loss, cache.key)
-        cache = Coefficients(self.data, self.wavelet, config.variants)
+        cache = Coefficients(self.data, self.codec, config.variants)
+        for name, (kind, codec_loss) in CODECS.items():
+            if isinstance(self.codec, kind):
+                self._run_stage(name, self.codec, partial(field_example, cache), codec_loss, cache.key)
+        cache = Coefficients(self.data, self.codec, config.variants)
         cache.fill(self.data.records, accelerator)
 
         self.pipeline = pipeline = self._make_pipeline(cache, captions).to(accelerator.device)
@@ -134,7 +140,7 @@ class Run:
         examples = partial(generator_example, cache, captions, unet.takes_partial)
         self._run_stage("generator", unet, examples, partial(generator_loss, unet, scheduler), cache.key)
         if pipeline.fine_predictor is not None:
-            loss = partial(fine_loss, self.wavelet, unet, scheduler)
+            loss = partial(fine_loss, self.codec, unet, scheduler)
             self._run_stage("fine", pipeline.fine_predictor, partial(fine_example, cache), loss, cache.key)
         if accelerator.is_main_process:
             self._save()
@@ -157,7 +163,7 @@ class Run:
             return self.base
         sample = self.records[:: max(1, len(self.records) // STATISTICS_SHAPES)]
         std, mean = torch.std_mean(torch.stack([cache.read(record, "coarse") for record in sample]).double())
-        channels, size, _, _ = self.wavelet.coarse_shape
+        channels, size, _, _ = self.codec.coarse_shape
         torch.manual_seed(config.seed)
         unet = UDiFFUNet3DConditionModel(
             sample_size=size,
@@ -168,11 +174,12 @@ class Run:
             latent_std=round(std.item(), 6),
             **config.generator.model,
         )
+        has_fine = config.codec == "wavelet" and config.fine.steps
         return UDiFFPipeline(
             unet.eval(),
-            self.wavelet,
+            self.codec,
             make_scheduler(config.diffusion.prediction_type, config.diffusion.log_snr_range),
-            UDiFFFinePredictor(**config.fine.model).eval() if config.fine.steps else None,
+            UDiFFFinePredictor(**config.fine.model).eval() if has_fine else None,
             bank,
             encoder_id=config.encoder,
             num_inference_steps=config.diffusion.num_inference_steps,
@@ -192,7 +199,7 @@ class Run:
             partial(loss, kind=settings.loss),
             Stream(self.records, make, config.seed),
             Stream(self.data.split("test") or self.records, make, config.seed),
-            self.wavelet.coarse_shape,
+            self.codec.coarse_shape,
             # What was learned on one codec's coefficients is of no use on another's.
             self.folder / "training" / f"{name}-{codec_key}.safetensors",
             config.lora_rank if name == "generator" else 0,
