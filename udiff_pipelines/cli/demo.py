@@ -26,8 +26,6 @@ def demo(
         raise ValueError("The demo needs Gradio. Install the udiff-pipelines[demo] extra: pip install '.[demo]'")
     print("Loading the models.", file=sys.stderr)
 
-    from accelerate import PartialState
-
     from ..demo.server import serve
     from ..pipelines.storage import BUNDLED, INDEX
     from .loading import load_pipeline
@@ -39,6 +37,5 @@ def demo(
     names = [Path(name).resolve().name if Path(name).is_dir() else name for name in checkpoints]
     if len(set(names)) < len(names):
         raise ValueError(f"Checkpoints need different names, but these are {', '.join(names)}.")
-    device = device or str(PartialState().device)
     pipelines = [load_pipeline(checkpoint, device, encoder) for checkpoint in checkpoints]
     serve(dict(zip(names, pipelines, strict=True)), host, port)

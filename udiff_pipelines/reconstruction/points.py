@@ -18,7 +18,7 @@ from .sheet import IsEmpty, merge_into_sheet
 MIN_POINTS, MAX_POINTS = 100, 20_000_000
 
 _SPANNED_POINTS = 50_000  # So many settle the topology,
-_FITTED_POINTS = 1_000_000  # and so many the shape.
+_FITTED_POINTS = 500_000  # and so many the shape.
 _FEWEST_THINNED = 1500
 
 # In spacings.
