@@ -143,6 +143,27 @@ def completion(real: Path, every: int = 6):
 
 
 @app.command()
+def gallery():
+    """The README's picture: the first seed of each prompt."""
+    texts = [
+        "a camouflage slip dress",
+        "A short-sleeved dress in spiderman style",
+        "A Batman upper with long sleeves",
+        "A superman pant",
+        "a floral sleeveless midi dress",
+        "a red tartan A-line skirt",
+        "a sailor's striped t-shirt",
+        "wide-leg denim jeans",
+        "a leopard print pencil skirt",
+        "tie-dye shorts",
+        "a yellow polka dot camisole",
+        "a sleeveless green jumpsuit",
+    ]
+    meshes = pipeline()(texts, generator=torch.manual_seed(0)).meshes
+    contact_sheet(meshes, texts, 6, 260).save(Path(__file__).parents[1] / "docs" / "images" / "gallery.jpg", quality=88)
+
+
+@app.command()
 def speed():
     """Warm seconds from a prompt to a mesh, and the machine's float32 matrix rate."""
 

@@ -23,7 +23,7 @@ def curate(
     workers: Annotated[int | None, typer.Option(help="Processes that check models.", show_default="all cores")] = None,
 ) -> None:
     """Pick models by their captions, and write their meshes, points and views. Edit keep.txt and run it again."""
-    from udiff_pipelines.data.curation import Export, curate
+    from ..data.curation import Export, curate
 
     export = None if review else Export(poses, points, views, size)
     typer.echo(curate(folder, output, captions, keywords, export, workers, progress=True))

@@ -32,8 +32,8 @@ def evaluate(
     seed: Annotated[int, typer.Option(help="Fixes the samples and the points.")] = 0,
 ) -> None:
     """Score a pipeline, or any method's shapes, against reference shapes."""
-    from udiff_pipelines.evaluation.benchmark import TASKS, Settings
-    from udiff_pipelines.evaluation.reconstruction import POINTS, evaluate_reconstruction
+    from ..evaluation.benchmark import TASKS, Settings
+    from ..evaluation.reconstruction import POINTS, evaluate_reconstruction
 
     tasks = TASKS | {"reconstruction": evaluate_reconstruction}
     if task not in tasks:

@@ -12,8 +12,9 @@ Corners = tuple[float, float, float, float, float, float]
 def generate(
     prompt: Annotated[str | None, Argument(help="What to make, and how it should look.")] = None,
     output: Annotated[
-        Path, Option("--output", "-o", help="A GLB, OBJ, PLY or STL file. Several shapes are numbered.")
-    ] = Path("shape.glb"),
+        Path | None,
+        Option("--output", "-o", help="GLB, OBJ, PLY or STL. Several are numbered.", show_default="PROMPT-SEED.glb"),
+    ] = None,
     count: Annotated[int, Option("--count", "-n", min=1, max=100_000, help="How many shapes.")] = 1,
     seed: Annotated[int | None, Option(min=0, max=2**62, help="The first shape's seed. The next adds one.")] = None,
     preview: Annotated[bool, Option("--preview", help="Also write a PNG beside each mesh.")] = False,
@@ -42,9 +43,17 @@ def generate(
     device: Annotated[str | None, Option(help="cpu or cuda, for example. By default, a GPU if there is one.")] = None,
 ) -> None:
     """Make a textured mesh from a prompt, a photo, a category or a partial shape."""
-    from ..geometry.files import check_mesh_path, save_mesh
+    from ..geometry.files import file_stem
+    from .output import check_output, write_output
 
-    check_mesh_path(output)
+    seed = secrets.randbelow(2**31) if seed is None else seed
+
+    def path_of(number: int) -> Path:
+        if output is None:
+            return Path(f"{file_stem(prompt or category, seed + number)}.glb")
+        return output if count == 1 else output.with_stem(f"{output.stem}-{number + 1:0{len(str(count))}}")
+
+    check_output(output or path_of(0), preview and count == 1, image)
     for path in (image, partial, mesh):
         if path is not None and not path.is_file():
             raise FileNotFoundError(f"There is no file {path}.")
@@ -52,15 +61,12 @@ def generate(
 
     import torch
 
-    from ..atomic import atomic_path
     from ..data.workers import Ranks
-    from ..geometry.preview import render_preview
     from .loading import load_pipeline
 
     # Under `accelerate launch`, each process makes its own share of the shapes.
     share = Ranks().share(range(count))
     pipe = load_pipeline(checkpoint, device, encoder)
-    seed = secrets.randbelow(2**31) if seed is None else seed
     print(f"Generating on {pipe.device}.", file=sys.stderr)
     for start in range(0, len(share), BATCH_SIZE):
         numbers = share[start : start + BATCH_SIZE]
@@ -85,9 +91,4 @@ def generate(
             max_faces=max_faces,
         )[0]
         for number, shape in zip(numbers, shapes, strict=True):
-            path = output if count == 1 else output.with_stem(f"{output.stem}-{number + 1:0{len(str(count))}}")
-            save_mesh(shape, path)
-            if preview:
-                with atomic_path(path.with_suffix(".png")) as draft:
-                    render_preview(shape).save(draft)
-            print(f"Wrote {path}: {len(shape.faces):,} faces, seed {seed + number}.")
+            write_output(shape, path_of(number), preview, seed + number)

@@ -31,8 +31,8 @@ def prepare(
     """Turn a folder of shapes and captions into training data. Run it again to resume, or to take in changes."""
     from tqdm import tqdm
 
-    from udiff_pipelines.data.captioning import DEFAULT_CAPTIONER, Captioner
-    from udiff_pipelines.data.prepare import prepare
+    from ..data.captioning import DEFAULT_CAPTIONER, Captioner
+    from ..data.prepare import prepare
 
     is_main = int(os.environ.get("RANK", 0)) == 0
     summary = prepare(

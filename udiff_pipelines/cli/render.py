@@ -13,8 +13,8 @@ def render(
     size: Annotated[int, typer.Option(help="The side of each image, in pixels.")] = 512,
 ) -> None:
     """Render textured views of a mesh, with masks and cameras, in the NeRF layout."""
-    from udiff_pipelines.data.views import check_views, render_views
-    from udiff_pipelines.geometry.files import load_mesh
+    from ..data.views import check_views, render_views
+    from ..geometry.files import load_mesh
 
     check_views(views, size)
     render_views(load_mesh(mesh), output, views, size)

@@ -46,21 +46,18 @@ def texture(
     device: Annotated[str | None, Option(help="Text2Tex: cpu or cuda. By default, a GPU if there is one.")] = None,
 ) -> None:
     """Paint any mesh from a prompt or a photo."""
-    from ..atomic import atomic_path
-    from ..geometry.files import check_mesh_path, load_mesh, save_mesh
-    from ..geometry.preview import render_preview
+    from ..geometry.files import load_mesh
     from ..geometry.remesh import remesh
     from ..images import load_photo
     from ..texturing.fabric import FabricPainter, seems_fabric
+    from .output import check_output, write_output
 
     output = output or mesh.with_name(f"{mesh.stem}-textured.glb")
-    check_mesh_path(output)
+    check_output(output, preview, image)
     if painter is Painter.TEXT2TEX and not (prompt or image):
         raise ValueError("Text2Tex needs a prompt, or a photo with --image.")
     if painter is Painter.FABRIC and (model or controlnet or captioner):
         raise ValueError("--model, --controlnet and --captioner are for --painter text2tex.")
-    if preview and image and image.resolve() == output.with_suffix(".png").resolve():
-        raise ValueError(f"The preview would overwrite the photo {image}. Give the mesh another name with -o.")
     photo = None if image is None else load_photo(image)
     surface = load_mesh(mesh, appearance=False)
     if max_faces is not None and len(surface.faces) > max_faces:
@@ -87,11 +84,7 @@ def texture(
             generator=torch.Generator().manual_seed(seed),
         )[0]
 
-    save_mesh(painted, output)
-    if preview:
-        with atomic_path(output.with_suffix(".png")) as draft:
-            render_preview(painted).save(draft)
-    print(f"Wrote {output}: {len(painted.faces):,} faces, seed {seed}.")
+    write_output(painted, output, preview, seed)
 
 
 class _LazyEncoder:

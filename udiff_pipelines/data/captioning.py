@@ -11,12 +11,12 @@ import trimesh
 from PIL import Image
 from skimage.measure import marching_cubes
 
-from udiff_pipelines.atomic import atomic_path
-from udiff_pipelines.data.dataset import PreparedData, Shape
-from udiff_pipelines.geometry.distance import mesh_to_udf
-from udiff_pipelines.geometry.files import load_shape
-from udiff_pipelines.geometry.files.save import mesh_texture
-from udiff_pipelines.geometry.preview import render_preview
+from ..atomic import atomic_path
+from ..geometry.distance import mesh_to_udf
+from ..geometry.files import load_shape
+from ..geometry.files.save import mesh_texture
+from ..geometry.preview import render_preview
+from .dataset import PreparedData, Shape
 
 DEFAULT_CAPTIONER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 

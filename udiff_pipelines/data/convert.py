@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from udiff_pipelines.data.dataset import PreparedData, Shape
-from udiff_pipelines.geometry.files import load_shape
-from udiff_pipelines.geometry.frame import Frame
-from udiff_pipelines.geometry.reduce import drop_unused, reduce_mesh, thin_points
+from ..geometry.files import load_shape
+from ..geometry.frame import Frame
+from ..geometry.reduce import drop_unused, reduce_mesh, thin_points
+from .dataset import PreparedData, Shape
 
 MAX_ROWS = 33_000  # vertices and faces together, at 12 bytes each
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from udiff_pipelines.geometry.files import SHAPE_SUFFIXES
-from udiff_pipelines.geometry.files.contents import decode
+from ..geometry.files import SHAPE_SUFFIXES
+from ..geometry.files.contents import decode
 
 
 @dataclass

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from udiff_pipelines.data.layouts import Source
-from udiff_pipelines.geometry.files.contents import decode
+from ..geometry.files.contents import decode
+from .layouts import Source
 
 _TABLES = ("metadata.csv", "metadata.jsonl")
 _CAPTION_LIST = re.compile(r"[^/]*(caption|cap3d|text2shape)[^/]*\.csv", re.IGNORECASE)

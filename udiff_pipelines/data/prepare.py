@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from udiff_pipelines.data.convert import Outcome, axes_rotation, convert
-from udiff_pipelines.data.dataset import PreparedData, Record
-from udiff_pipelines.data.layouts import Source, find_sources, list_files
-from udiff_pipelines.data.metadata import apply_table, find_tables
-from udiff_pipelines.data.workers import Ranks, process_map
-from udiff_pipelines.geometry.files import SHAPE_SUFFIXES
+from ..geometry.files import SHAPE_SUFFIXES
+from .convert import Outcome, axes_rotation, convert
+from .dataset import PreparedData, Record
+from .layouts import Source, find_sources, list_files
+from .metadata import apply_table, find_tables
+from .workers import Ranks, process_map
 
 if TYPE_CHECKING:
-    from udiff_pipelines.data.captioning import Captioner
+    from .captioning import Captioner
 
 _CRASHED = Outcome(error="reading it ended the process, perhaps for lack of memory.")
 

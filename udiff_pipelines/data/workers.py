@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from udiff_pipelines.geometry.threads import core_count
+from ..geometry.threads import core_count
 
 Result = TypeVar("Result")
 

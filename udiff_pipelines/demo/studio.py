@@ -1,7 +1,6 @@
 """What the demo does, apart from how it looks: generating, retexturing and exporting."""
 
 import logging
-import re
 import secrets
 import shutil
 import tempfile
@@ -16,7 +15,7 @@ from typing import Any
 import torch
 import trimesh
 
-from ..geometry.files import load_mesh, save_mesh
+from ..geometry.files import file_stem, load_mesh, save_mesh
 from ..geometry.preview import render_preview
 from ..pipelines.inputs import check_number
 from ..pipelines.udiff import UDiFFPipeline
@@ -120,8 +119,7 @@ class Studio:
 
     def _store(self, mesh: trimesh.Trimesh, prompt: str, checkpoint: str, seed: int) -> Variant:
         """The folder's name can't be guessed, which keeps the files from other visitors."""
-        words = "-".join(re.findall(r"[a-z0-9]+", prompt.lower()))[:40].strip("-") or "shape"
-        glb = self.folder / secrets.token_hex(16) / f"{words}-{seed}.glb"
+        glb = self.folder / secrets.token_hex(16) / f"{file_stem(prompt, seed)}.glb"
         variant = Variant(glb, checkpoint, seed, len(mesh.faces), float(mesh.scale))
         save_mesh(mesh, glb)
         render_preview(mesh, THUMBNAIL_SIZE).save(variant.thumbnail, compress_level=1)

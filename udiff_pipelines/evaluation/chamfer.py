@@ -1,10 +1,10 @@
 """Chamfer distance (CD): the mean squared distance to the nearest point one way, plus that the other way."""
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike
 
+from ..jit import compiled
 from .clouds import Clouds, arrange
 from .lanes import (
     WIDTH,
@@ -47,7 +47,7 @@ def _leaf_boxes(clouds: Clouds) -> np.ndarray:
     return np.pad(boxes, ((0, 0), (0, 0), (0, -boxes.shape[2] % WIDTH)), mode="edge")
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _chamfer_pairs(first: _Set, second: _Set, rows: np.ndarray, columns: np.ndarray, limit: float) -> np.ndarray:
     """Start from what the gaps between boxes prove, and put in one direction's true value at a time."""
     distances = np.empty(len(rows))
@@ -64,7 +64,7 @@ def _chamfer_pairs(first: _Set, second: _Set, rows: np.ndarray, columns: np.ndar
     return distances
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _floor(boxes: np.ndarray, count: int, targets: np.ndarray) -> float:
     """A lower bound on the mean squared nearest distance: no point is nearer to a box than its own box is."""
     summed = 0.0
@@ -76,7 +76,7 @@ def _floor(boxes: np.ndarray, count: int, targets: np.ndarray) -> float:
     return 0.9999 * summed * WIDTH / count  # Rounding must not lift it over the true value.
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _one_way(
     points: np.ndarray, boxes: np.ndarray, count: int, targets: np.ndarray, target_boxes: np.ndarray, limit: float
 ) -> float:
@@ -110,7 +110,7 @@ def _one_way(
     return summed / count
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@compiled(forceinline=True)
 def _box_gaps(boxes: np.ndarray, leaf: int, others: np.ndarray, first: int) -> Lanes:
     """The squared distances from one box to WIDTH others."""
     squared, stride = splat(0), others.shape[1]
@@ -122,7 +122,7 @@ def _box_gaps(boxes: np.ndarray, leaf: int, others: np.ndarray, first: int) -> L
     return squared
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@compiled(forceinline=True)
 def _search_leaf(x: Lanes, y: Lanes, z: Lanes, targets: np.ndarray, leaf: int, nearest: Lanes) -> Lanes:
     """Lower the points' squared nearest distances by what one leaf of targets offers."""
     for lane in range(WIDTH):

@@ -8,12 +8,12 @@ from functools import cache
 
 import numpy as np
 import trimesh
-from numba import njit
 from scipy.spatial.transform import Rotation
 from scipy.special import eval_jacobi
 
 from ..geometry.raster import rasterize
 from ..geometry.sphere import bounding_sphere, camera_axes
+from ..jit import compiled
 from .lanes import WIDTH, least, load, maximum, minimum, splat, store
 from .neighbours import Measure
 
@@ -95,7 +95,7 @@ def _polar_basis() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     return radii, np.array([radii * np.sin(angles), radii * np.cos(angles)]), m, radial * radii
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _light_field_pairs(
     first: np.ndarray, second: np.ndarray, rows: np.ndarray, columns: np.ndarray, turns: np.ndarray
 ) -> np.ndarray:

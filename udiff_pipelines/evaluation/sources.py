@@ -11,7 +11,7 @@ import trimesh
 
 from ..data.dataset import PreparedData, Shape
 from ..data.layouts import find_sources, list_files
-from ..geometry.files import SHAPE_SUFFIXES, load_shape
+from ..geometry.files import SHAPE_SUFFIXES, load_array, load_shape
 
 logger = logging.getLogger(__name__)
 
@@ -53,18 +53,12 @@ def stored_shapes(path: Path, split: str = "test") -> Stored:
 
 
 def _array_shapes(folder: Path, name: str) -> Stored:
-    def read() -> np.ndarray:
-        try:
-            return np.lib.format.open_memmap(folder / name, "r")
-        except ValueError as error:
-            raise ValueError(f"Can't read {folder / name} as an array: {error}") from error
-
-    shape = read().shape
+    shape = load_array(folder / name).shape
     if len(shape) not in (2, 3) or shape[-1] != 3 or 0 in shape:
         raise ValueError(f"{folder / name} must have shape (points, 3) or (shapes, points, 3), not {shape}.")
 
     def cloud(index: int) -> Shape:
-        return trimesh.PointCloud(np.array(read().reshape(-1, *shape[-2:])[index], dtype=np.float64))
+        return trimesh.PointCloud(np.array(load_array(folder / name).reshape(-1, *shape[-2:])[index], dtype=np.float64))
 
     if len(shape) == 2:
         return {name: partial(cloud, 0)}

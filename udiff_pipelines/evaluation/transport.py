@@ -7,9 +7,9 @@ their bounds dismiss most pairs that are not nearest neighbours at a small share
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from ..jit import compiled
 from .clouds import Clouds, arrange
 from .lanes import WIDTH, Lanes, count_from, least, load, maximum, minimum, pick_least, splat, sqrt, store, where_less
 from .neighbours import Measure, full_matrix
@@ -60,7 +60,7 @@ def _pyramid(clouds: Clouds) -> _Pyramid:
     return tuple(levels)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _emd_pairs(
     first: _Pyramid,
     second: _Pyramid,
@@ -76,7 +76,7 @@ def _emd_pairs(
     return distances
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _emd(first: _Pyramid, second: _Pyramid, count: int, row: int, column: int, reach: float, limit: float) -> float:
     """The distance of one pair, or a lower bound that is over the limit.
 
@@ -109,7 +109,7 @@ def _emd(first: _Pyramid, second: _Pyramid, count: int, row: int, column: int, r
     return estimate
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _auction(
     bidders: np.ndarray, goods: np.ndarray, prices: np.ndarray, count: int, step: float, reach: float
 ) -> float:
@@ -150,7 +150,7 @@ def _auction(
     return summed / count
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _cheapest_offers(points: np.ndarray, goods: np.ndarray, prices: np.ndarray, count: int) -> np.ndarray:
     """At each of `count` points, the least price plus distance of any good, or zero if none has a price yet.
 
@@ -165,7 +165,7 @@ def _cheapest_offers(points: np.ndarray, goods: np.ndarray, prices: np.ndarray, 
     return offers
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@compiled(forceinline=True)
 def _distances(points: np.ndarray, start: int, others: np.ndarray, other: int) -> Lanes:
     """From WIDTH points of one (3, P) cloud to one point of another."""
     stride = points.shape[1]

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import trimesh
-from numba import njit
 from PIL import Image
 from scipy.sparse import csr_array
 
+from ..jit import compiled
 from .frame import Frame
 from .raster import Fragments, rasterize
 from .topology import MERGE_DIGITS, directed_edges, label_components
@@ -250,7 +250,7 @@ def _is_hidden(placed: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return (probes[..., 2] - drawn > 1 / _LEAST_COSINE).any(axis=1)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _outline(
     flat: np.ndarray,
     chart: np.ndarray,
@@ -271,7 +271,7 @@ def _outline(
             tops[column], bottoms[column] = min(tops[column], top), max(bottoms[column], bottom)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _drop(
     order: np.ndarray, starts: np.ndarray, tops: np.ndarray, bottoms: np.ndarray, filled: np.ndarray, out: np.ndarray
 ) -> float:
@@ -298,7 +298,7 @@ def _drop(
     return height
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _extend(placed: np.ndarray, face: np.ndarray, weights: np.ndarray, nearest: np.ndarray) -> None:
     """Run each chart on past its edge, as far as a bilinear lookup reads, and point every texel at a drawn one."""
     side = len(face)

@@ -11,7 +11,8 @@ import trimesh
 from numba import float32
 from numpy.typing import ArrayLike
 
-from udiff_pipelines.geometry.threads import thread_map
+from ..jit import compiled
+from .threads import thread_map
 
 MAX_RESOLUTION = 1024
 MAX_ELEMENTS = 20_000_000
@@ -27,7 +28,7 @@ _CELLS = np.indices((_SIDE,) * 3).reshape(3, _CHILDREN)
 # sine and length.
 _ALONG, _UP, _NORMAL, _LEFT, _RIGHT, _HEIGHT, _COLUMNS = 0, 4, 8, 12, 16, 20, 21
 
-_kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 _inline = numba.njit(forceinline=True, fastmath=True, error_model="numpy")
 
 Vector = tuple[float, float, float]

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
+from .files.save import mesh_texture
 from .frame import Frame
 from .raster import MAX_SIDE, Fragments, rasterize, sample_image
 
@@ -51,7 +52,7 @@ def render_preview(mesh: trimesh.Trimesh, size: int = 512, azimuth: float = 25, 
     normals = _unit(np.where(is_smooth, normals, face_normals)) * np.where(is_front, np.float32(1), np.float32(-1))
     light = (_AMBIENT + np.maximum(normals @ _LIGHTS.T, 0).sum(axis=1)) * _exposure(seen)
 
-    texture = _texture(mesh)
+    texture = mesh_texture(mesh)
     if texture is None:
         colours = np.where(is_front, np.array(FRONT_COLOUR, np.uint8), np.array(BACK_COLOUR, np.uint8))
     else:
@@ -87,13 +88,6 @@ def contact_sheet(
             lines = textwrap.fill(labels[index], max(4, 2 * size // font_size - 2), max_lines=2, placeholder="...")
             ImageDraw.Draw(sheet).text((left + size / 2, top + size), lines, "#333", font, "ma", 2, "center")
     return sheet
-
-
-def _texture(mesh: trimesh.Trimesh) -> Image.Image | None:
-    if getattr(mesh.visual, "uv", None) is None:
-        return None
-    material = mesh.visual.material
-    return getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
 
 
 def _exposure(seen: Fragments) -> np.ndarray:

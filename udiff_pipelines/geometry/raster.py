@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+
+from ..jit import compiled
 
 MAX_SIDE = 8192
 
@@ -69,7 +70,7 @@ def _checked(faces: np.ndarray, vertex_count: int) -> np.ndarray:
     return faces
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _rasterize(
     points: np.ndarray, faces: np.ndarray, perspective: bool, face: np.ndarray, weights: np.ndarray, depth: np.ndarray
 ) -> None:
@@ -108,7 +109,7 @@ def _rasterize(
                     weights[row, column, 0], weights[row, column, 1], weights[row, column, 2] = wa, wb, wc
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _interpolate(face: np.ndarray, weights: np.ndarray, values: np.ndarray, faces: np.ndarray, out: np.ndarray) -> None:
     count = 0
     for pixel in range(len(face)):
@@ -120,7 +121,7 @@ def _interpolate(face: np.ndarray, weights: np.ndarray, values: np.ndarray, face
             count += 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _sample(image: np.ndarray, uv: np.ndarray, out: np.ndarray) -> None:
     height, width, channels = image.shape
     for index in range(len(uv)):

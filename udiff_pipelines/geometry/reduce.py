@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from udiff_pipelines.geometry.topology import merge_by_position
+from .topology import merge_by_position
 
 
 def drop_unused(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from ..jit import compiled
 
 REACH = 1.5
 # How many points stand for a whole shape.
@@ -20,7 +21,7 @@ def splat_points(points: np.ndarray, size: int, resolution: int) -> np.ndarray:
     return volume
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _splat(points: np.ndarray, volume: np.ndarray) -> None:
     size = len(volume)
     for index in range(len(points)):

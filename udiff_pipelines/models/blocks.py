@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 import torch
 from diffusers.models.attention import BasicTransformerBlock
@@ -9,6 +10,8 @@ from torch import nn
 from torch.nn.functional import silu
 
 HEAD_CHANNELS = 32
+
+Layer = TypeVar("Layer", bound=nn.Module)
 
 
 class Backbone(nn.Module):
@@ -146,7 +149,7 @@ def space_to_depth(volume: torch.Tensor, factor: int) -> torch.Tensor:
     return cells.permute(0, 1, 3, 5, 2, 4, 6, 7).reshape(batch, size, size, size, -1).movedim(-1, 1)
 
 
-def zeroed(layer: nn.Module) -> nn.Module:
+def zeroed(layer: Layer) -> Layer:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer

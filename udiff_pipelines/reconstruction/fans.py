@@ -1,8 +1,8 @@
 """Triangles that span a cloud. They overlap and disagree, which does no harm to a distance field."""
 
 import numpy as np
-from numba import njit
 
+from ..jit import compiled
 from .patches import Neighbourhoods, Patches
 
 # In spacings. Random points leave an empty disc of radius r about once in exp(pi r^2), so a wider one is an opening.
@@ -22,7 +22,7 @@ def span(near: Neighbourhoods, patches: Patches) -> np.ndarray:
     return faces[np.unique(np.ravel_multi_index(tuple(faces.T), (len(flat),) * 3), return_index=True)[1]]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _find_fans(flat: np.ndarray, limits: np.ndarray, radius: float, following: np.ndarray) -> None:
     """A point's Voronoi cell is where `flat @ x <= limits`. Each of its corners within the radius is a triangle.
 

@@ -6,7 +6,7 @@ import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
 
-from ..geometry.files import load_points
+from ..geometry.files import load_array, load_points
 from ..geometry.frame import Frame
 from ..geometry.meshing import NoSurfaceError
 from ..geometry.remesh import remesh
@@ -64,10 +64,7 @@ def read_cloud(path: Path) -> np.ndarray:
     """The points of any file that `load_points` reads, or the first three columns of an .npy array."""
     if path.suffix.lower() != ".npy":
         return load_points(path)
-    try:
-        array = np.lib.format.open_memmap(path, mode="r").squeeze()
-    except (ValueError, EOFError) as error:
-        raise ValueError(f"{path} is not a whole .npy array of numbers: {error}") from error
+    array = load_array(path).squeeze()
     if array.ndim != 2 or not 3 <= array.shape[1] <= 10:
         raise ValueError(f"{path} must have a row for each point that starts with x, y and z, not shape {array.shape}.")
     return array[:, :3]

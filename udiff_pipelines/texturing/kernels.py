@@ -1,10 +1,11 @@
 """The loops over every texel that painting needs."""
 
 import numpy as np
-from numba import njit
+
+from ..jit import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def cover(pixels: np.ndarray, colour: np.ndarray, alpha: np.ndarray) -> None:
     """Lay one colour over (N, 3) pixels, with (N,) opacities that are clamped to [0, 1]."""
     for index in range(len(pixels)):
@@ -14,7 +15,7 @@ def cover(pixels: np.ndarray, colour: np.ndarray, alpha: np.ndarray) -> None:
                 pixels[index, channel] += share * (colour[channel] - pixels[index, channel])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def shade(pixels: np.ndarray, amount: np.ndarray) -> None:
     """Lighten or darken (N, 3) pixels by (N,) shares. A little is added outright, so that it shows on black."""
     for index in range(len(pixels)):
@@ -23,7 +24,7 @@ def shade(pixels: np.ndarray, amount: np.ndarray) -> None:
             pixels[index, channel] = min(max(value + (0.8 * value + 40) * amount[index], 0), 255)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def sample_volume(volume: np.ndarray, points: np.ndarray, transform: np.ndarray, out: np.ndarray) -> None:
     """Read a repeating cube, whose side is a power of two, trilinearly at (N, 3) points moved by a (3, 4) transform."""
     wrap = len(volume) - 1
@@ -44,7 +45,7 @@ def sample_volume(volume: np.ndarray, points: np.ndarray, transform: np.ndarray,
         out[index] = near + x * (far - near)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def stamp(
     pixels: np.ndarray,
     points: np.ndarray,

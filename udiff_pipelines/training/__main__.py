@@ -1,6 +1,6 @@
 """`accelerate launch -m udiff_pipelines.training --data DATA --output_dir RUN`"""
 
-from udiff_pipelines.cli.train import main
+from ..cli.train import main
 
 if __name__ == "__main__":
     main()

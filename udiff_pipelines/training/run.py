@@ -91,9 +91,10 @@ class Run:
         torch.manual_seed(config.seed)
         settings = getattr(config, config.codec).model
         self.codec = self.base.wavelet if self.base else CODECS[config.codec][0](**settings)
-        with torch.device("meta"):  # Settings that make no network are refused now, not after the first stage.
-            UDiFFUNet3DConditionModel(self.codec.coarse_shape[-1], **config.generator.model)
-            UDiFFFinePredictor(**config.fine.model)
+        if self.base is None:
+            with torch.device("meta"):  # Settings that make no network are refused now, not after the first stage.
+                UDiFFUNet3DConditionModel(self.codec.coarse_shape[-1], **config.generator.model)
+                UDiFFFinePredictor(**config.fine.model)
         self.pipeline: UDiFFPipeline | None = None
 
     def claim_folder(self) -> None:

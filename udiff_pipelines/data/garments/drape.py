@@ -1,10 +1,10 @@
 """Cloth settling under gravity, by position-based dynamics in many small steps."""
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import map_coordinates
 from scipy.spatial import cKDTree
 
+from ...jit import compiled
 from .surface import Connectivity, Grid
 
 STEPS = 200
@@ -58,7 +58,7 @@ def facing_pairs(vertices: np.ndarray, normals: np.ndarray, reach: float, degree
     return pairs[np.lexsort(pairs.T)]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _advance(
     positions: np.ndarray,
     previous: np.ndarray,
@@ -77,7 +77,7 @@ def _advance(
             previous[vertex, axis] = now
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_lengths(positions: np.ndarray, links: np.ndarray, lengths: np.ndarray, edge_count: int) -> None:
     """Edges resist stretch more than compression. The links after them only keep their ends apart."""
     for link in range(len(links)):
@@ -97,7 +97,7 @@ def _keep_lengths(positions: np.ndarray, links: np.ndarray, lengths: np.ndarray,
         positions[second, 2] -= share * dz
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_within(positions: np.ndarray, anchors: np.ndarray, leashes: np.ndarray) -> None:
     """No vertex gets farther from where the cloth is gripped than it began, or long cloth would stretch like rubber."""
     for vertex in range(len(positions)):
@@ -110,7 +110,7 @@ def _keep_within(positions: np.ndarray, anchors: np.ndarray, leashes: np.ndarray
                 positions[vertex, axis] -= excess * (positions[vertex, axis] - anchors[vertex, axis])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _push_out(positions: np.ndarray, distances: np.ndarray, floor: np.ndarray) -> None:
     """Move each vertex that is deeper in the solid than its `floor` up the trilinear distance's gradient."""
     for vertex in range(len(positions)):

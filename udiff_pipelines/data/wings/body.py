@@ -2,11 +2,12 @@
 
 from itertools import pairwise
 
-import numba
 import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
 from skimage.measure import marching_cubes
+
+from ...jit import compiled
 
 # One solid: a capsule whose radius runs from start to end, and is multiplied by `stretch` along each axis.
 PART = np.dtype([("ends", "f8", (2, 3)), ("radii", "f8", (2,)), ("stretch", "f8", (3,)), ("ends_tube", "?")])
@@ -55,7 +56,7 @@ def mesh_body(parts: np.ndarray, blend: float, spacing: float) -> trimesh.Trimes
     return trimesh.Trimesh(vertices.astype(float) * spacing + (-x[-1], y[0], z[0]), faces, process=False)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _smooth_union(
     x: np.ndarray,
     y: np.ndarray,

@@ -8,7 +8,7 @@ import trimesh
 from PIL import Image
 from trimesh.visual.material import PBRMaterial, SimpleMaterial, pack
 
-from udiff_pipelines.geometry.files.contents import Contents, Material
+from .contents import Contents, Material
 
 _ATLAS_TILE = 1024
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from udiff_pipelines.geometry.files.contents import MAX_ELEMENTS, Contents, Material
-from udiff_pipelines.geometry.files.gltf_data import Document, Json
-from udiff_pipelines.geometry.files.polygons import check_indices, fan, strip
+from .contents import MAX_ELEMENTS, Contents, Material
+from .gltf_data import Document, Json
+from .polygons import check_indices, fan, strip
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
 _REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from udiff_pipelines.geometry.files.contents import MAX_ELEMENTS, companion, read_bytes
+from .contents import MAX_ELEMENTS, companion, read_bytes
 
 Json = dict[str, Any]
 

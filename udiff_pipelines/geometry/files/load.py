@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from udiff_pipelines.geometry.files.appearance import as_bytes, coloured_mesh, plain_mesh
-from udiff_pipelines.geometry.files.contents import Contents, read_bytes
-from udiff_pipelines.geometry.files.gltf import read_gltf
-from udiff_pipelines.geometry.files.obj import read_obj
-from udiff_pipelines.geometry.files.ply import read_ply
-from udiff_pipelines.geometry.files.polygons import check_finite, check_indices
-from udiff_pipelines.geometry.files.stl import read_stl
-from udiff_pipelines.geometry.files.text import read_off, read_xyz
+from .appearance import as_bytes, coloured_mesh, plain_mesh
+from .contents import Contents, read_bytes
+from .gltf import read_gltf
+from .obj import read_obj
+from .ply import read_ply
+from .polygons import check_finite, check_indices
+from .stl import read_stl
+from .text import read_off, read_xyz
 
 _READERS = {
     ".glb": read_gltf,
@@ -54,6 +54,14 @@ def load_mesh(path: str | os.PathLike[str], appearance: bool = True) -> trimesh.
 def load_points(path: str | os.PathLike[str]) -> np.ndarray:
     """The (N, 3) float64 points of a cloud, or the vertices of a mesh."""
     return np.array(load_shape(path, appearance=False).vertices, dtype=np.float64)
+
+
+def load_array(path: str | os.PathLike[str]) -> np.ndarray:
+    """The array in an .npy file, which is read only as it is used."""
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"{path} is not a whole .npy array of numbers: {error}") from error
 
 
 def _read(path: Path) -> Contents:

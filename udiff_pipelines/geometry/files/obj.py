@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from udiff_pipelines.geometry.files.contents import Contents, Material, companion, decode, read_bytes, unit_colours
-from udiff_pipelines.geometry.files.polygons import triangulate
-from udiff_pipelines.geometry.files.text import number_table
+from .contents import Contents, Material, companion, decode, read_bytes, unit_colours
+from .polygons import triangulate
+from .text import number_table
 
 
 def read_obj(data: bytes, path: Path) -> Contents:

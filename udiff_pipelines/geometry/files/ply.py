@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from udiff_pipelines.geometry.files.contents import Contents, Material, companion, decode, unit_colours
-from udiff_pipelines.geometry.files.polygons import strip, triangulate
+from .contents import Contents, Material, companion, decode, unit_colours
+from .polygons import strip, triangulate
 
 _BYTE_ORDERS = {"ascii": None, "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}

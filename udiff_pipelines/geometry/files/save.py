@@ -12,7 +12,7 @@ import trimesh
 from PIL import Image
 from trimesh.visual.material import PBRMaterial
 
-from udiff_pipelines.atomic import atomic_path
+from ...atomic import atomic_path
 
 
 def check_mesh_path(path: str | os.PathLike[str]) -> None:
@@ -41,6 +41,12 @@ def save_mesh(mesh: trimesh.Trimesh, path: str | os.PathLike[str]) -> None:
     for name, content in _WRITERS[path.suffix.lower()](mesh, path.name).items():
         with atomic_path(path.with_name(name)) as draft:
             draft.write_bytes(content)
+
+
+def file_stem(prompt: str | None, seed: int) -> str:
+    """A name for a generated shape that is safe on every system, such as a-red-dress-7."""
+    words = "-".join(re.findall(r"[a-z0-9]+", (prompt or "").lower()))[:40].strip("-")
+    return f"{words or 'shape'}-{seed}"
 
 
 def mesh_texture(mesh: trimesh.Trimesh) -> Image.Image | None:

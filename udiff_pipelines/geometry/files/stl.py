@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from udiff_pipelines.geometry.files.contents import Contents, decode
-from udiff_pipelines.geometry.files.text import number_table
+from .contents import Contents, decode
+from .text import number_table
 
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])

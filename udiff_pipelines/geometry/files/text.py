@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from udiff_pipelines.geometry.files.contents import Contents, decode
-from udiff_pipelines.geometry.files.polygons import triangulate
+from .contents import Contents, decode
+from .polygons import triangulate
 
 _MAX_HEADER_LINES = 20
 

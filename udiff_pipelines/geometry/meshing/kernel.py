@@ -1,9 +1,11 @@
-"""How this package compiles its loops, and the steps that they share."""
+"""How the mesher compiles its loops, and the steps that they share."""
 
 import numba
 import numpy as np
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+from ...jit import compiled
+
+kernel = compiled(error_model="numpy")
 inline = numba.njit(forceinline=True, error_model="numpy")
 
 

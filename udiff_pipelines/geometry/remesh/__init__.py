@@ -3,12 +3,12 @@
 import numpy as np
 import trimesh
 
-from udiff_pipelines.geometry.frame import Frame
-from udiff_pipelines.geometry.reduce import drop_unused
-from udiff_pipelines.geometry.remesh.edits import LONG, collapse_edges, flip_edges, split_edges
-from udiff_pipelines.geometry.remesh.relax import build_guide, relax_vertices
-from udiff_pipelines.geometry.remesh.rings import Records, build, to_arrays, with_room
-from udiff_pipelines.geometry.topology import merge_by_position
+from ..frame import Frame
+from ..reduce import drop_unused
+from ..topology import merge_by_position
+from .edits import LONG, collapse_edges, flip_edges, split_edges
+from .relax import build_guide, relax_vertices
+from .rings import Records, build, to_arrays, with_room
 
 __all__ = ["MAX_FACES", "remesh"]
 

@@ -2,7 +2,7 @@
 
 import math
 
-from udiff_pipelines.geometry.remesh.rings import (
+from .rings import (
     FREE,
     ON_SEAM,
     PINNED,
@@ -17,7 +17,7 @@ from udiff_pipelines.geometry.remesh.rings import (
     others,
     position,
 )
-from udiff_pipelines.geometry.remesh.vectors import (
+from .vectors import (
     dot,
     helper,
     kernel,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from udiff_pipelines.geometry.remesh.rings import (
+from .rings import (
     FREE,
     ON_SEAM,
     Records,
@@ -16,7 +16,7 @@ from udiff_pipelines.geometry.remesh.rings import (
     position,
     to_arrays,
 )
-from udiff_pipelines.geometry.remesh.vectors import (
+from .vectors import (
     TINY,
     Vector,
     dot,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from udiff_pipelines.geometry.remesh.vectors import Vector, dot, helper, kernel, minus
+from .vectors import Vector, dot, helper, kernel, minus
 
 # `first` starts the ring, `degree` counts it, `home` is a nearby vertex of the input, and `mark` is scratch space.
 VERTEX = np.dtype(

@@ -2,10 +2,12 @@
 
 import numba
 
+from ...jit import compiled
+
 Vector = tuple[float, float, float]
 
 # Nothing here allocates, so arrays are passed without counting references, which would take most of the time.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+kernel = compiled(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 helper = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 TINY = 1e-30

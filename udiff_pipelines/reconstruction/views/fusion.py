@@ -1,10 +1,10 @@
 """The points that several depth maps agree on."""
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 
 from ...geometry.threads import thread_count, thread_map
+from ...jit import compiled
 from .capture import Capture, project
 from .hull import MISMATCH, Hull
 from .stereo import DepthMap
@@ -70,7 +70,7 @@ class Consensus:
         return tally.T
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _poll(
     points: np.ndarray,
     normals: np.ndarray,

@@ -2,12 +2,12 @@
 
 import numpy as np
 import trimesh
-from numba import njit
 from scipy import ndimage
 from skimage.measure import marching_cubes
 
 from ...geometry.frame import Frame
 from ...geometry.threads import thread_map
+from ...jit import compiled
 from .capture import Capture, project
 
 MISMATCH = "The cameras don't match the images: {}. Check their order, axes and focal length."
@@ -69,7 +69,7 @@ def _pixels_outside(mask: np.ndarray) -> np.ndarray:
     return (ndimage.distance_transform_edt(~outline) * np.where(mask, -1, 1) - 0.5).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _measure(
     points: np.ndarray, cameras: np.ndarray, angles: np.ndarray, outside: np.ndarray, limit: float, out: np.ndarray
 ) -> None:

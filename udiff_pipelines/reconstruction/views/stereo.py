@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from ...jit import compiled
 from .capture import Capture
 from .hull import MISMATCH, Hull
 
@@ -23,7 +24,7 @@ _SWEEPS = 4
 _BORROWED = np.array([(0, 1), (1, 0), (0, 4), (4, 0)])  # The samples, back along a sweep, whose planes are tried.
 _GUESSES = np.array([(200 * 0.3**index, 0.8 * 0.6**index) for index in range(6)])  # Pixels of depth, and tilt.
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+_kernel = compiled(error_model="numpy", fastmath=True)
 _inline = njit(forceinline=True, error_model="numpy", fastmath=True)
 
 Vector = tuple[float, float, float]
