@@ -1,6 +1,5 @@
 import pytest
 import torch
-from scipy.spatial import KDTree
 from tiny import randomised, seeded, tube
 
 from udiff_pipelines import UDFAutoencoder
@@ -14,11 +13,11 @@ def test_patches_fold_and_unfold():
     assert torch.equal(depth_to_space(patches, 4), volume)
 
 
-def test_quantising_agrees_with_a_k_d_tree():
+def test_quantising_finds_the_nearest_code():
     torch.manual_seed(0)
     codec, latents = UDFAutoencoder(num_vq_embeddings=100), torch.randn(2, 3, 8, 8, 8)
     codes = codec.codebook.detach()
-    nearest = KDTree(codes).query(latents.movedim(1, -1))[1]
+    nearest = (latents.movedim(1, -1)[..., None, :] - codes).norm(dim=-1).argmin(dim=-1)
     assert torch.equal(codec.quantise(latents).movedim(1, -1), codes[nearest])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from diffusers import ModelMixin  # noqa: F401  (diffusers looks for this name in a component's module)
 from diffusers.configuration_utils import register_to_config
+from scipy.spatial import KDTree
 from torch import nn
 from torch.nn.functional import mse_loss
 
@@ -81,10 +82,9 @@ class UDFAutoencoder(UDFCodec):
         if self.codebook is None:
             return latents
         codebook, cells = self.codebook.float(), latents.movedim(1, -1)
-        with torch.no_grad():
-            rows = cells.reshape(-1, cells.shape[-1]).split(256)  # Their distances to all codes stay in the cache.
-            nearest = torch.cat([torch.cdist(part, codebook).argmin(dim=1) for part in rows])
-        return codebook[nearest].reshape(cells.shape).movedim(-1, 1)
+        # With so few channels, a tree is many times quicker than the distances to all codes.
+        _, nearest = KDTree(codebook.detach().cpu().nan_to_num()).query(cells.detach().cpu().nan_to_num())
+        return codebook[torch.from_numpy(nearest)].movedim(-1, 1)
 
     def _expand(self, latents: torch.Tensor) -> torch.Tensor:
         nearness = depth_to_space(self.decoder(latents.to(self.dtype)), self.config.patch_size)
