@@ -187,3 +187,15 @@ def test_bad_destination_is_refused_without_a_trace(write, tmp_path):
             check_mesh_path(path)
     check_mesh_path(tmp_path / "new" / "a.GLB")
     assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".obj", ".ply", ".stl"])
+def test_a_mesh_in_map_coordinates_keeps_its_shape_or_is_refused(tmp_path, suffix):
+    mesh, path = trimesh.creation.icosphere(1).apply_translation([4.5e5, 5.4e6, 90]), tmp_path / f"far{suffix}"
+    if suffix in (".ply", ".stl"):
+        with pytest.raises(ValueError, match="far from the origin"):
+            save_mesh(mesh, path)
+        assert not path.exists()
+    else:
+        save_mesh(mesh, path)
+        assert np.abs(load_mesh(path).triangles - mesh.triangles).max() < 1e-5

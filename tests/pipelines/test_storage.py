@@ -15,8 +15,8 @@ def saved(tiny_pipeline, tmp_path):
     return tmp_path / "model é"
 
 
-def edit_index(folder, **changes):
-    path = folder / "model_index.json"
+def edit_index(folder, name="model_index.json", **changes):
+    path = folder / name
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
@@ -52,6 +52,7 @@ def test_a_failed_save_leaves_the_old_checkpoint(tiny_pipeline, saved, monkeypat
         (lambda folder: (folder / "model_index.json").write_text("{"), "damaged"),
         (lambda folder: shutil.rmtree(folder / "unet"), "incomplete: unet"),
         (lambda folder: next(folder.glob("unet/*.safetensors")).write_bytes(b"1234"), "unet"),
+        (lambda folder: edit_index(folder, "unet/config.json", transformer_layers=2), "lacks some of the weights"),
         (lambda folder: edit_index(folder, format_version=99), "newer udiff-pipelines"),
         (lambda folder: edit_index(folder, unet=["their_code", "Model"]), "never loaded"),
     ],

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Callable
 
 import typer
+from safetensors import SafetensorError
 
 # Faults in the input or the machine, which a message explains better than a traceback.
-USER_ERRORS = (ValueError, OSError, FloatingPointError, MemoryError)
+USER_ERRORS = (ValueError, OSError, FloatingPointError, MemoryError, SafetensorError)
 
 
 def make_app(*commands: Callable[..., None], help: str | None = None) -> typer.Typer:

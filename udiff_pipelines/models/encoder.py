@@ -46,12 +46,17 @@ class Encoder:
         embeddings = []
         for start in range(0, len(texts), 16):
             # SigLIP reads its embedding off the last position, so it needs all the padding that it was trained with.
-            batch = list(texts[start : start + 16])
+            batch = [_valid(text) for text in texts[start : start + 16]]
             tokens = self._tokenizer(
                 batch, padding="max_length", truncation=True, max_length=length, return_tensors="pt"
             )
             embeddings.append(_embedding(tower(input_ids=tokens.input_ids.to(device))))
         return torch.cat(embeddings)
+
+    def can_read(self, text: str) -> bool:
+        """False if the text has letters, and the tokenizer knows none of them."""
+        known = self._tokenizer.decode(self._tokenizer(_valid(text), verbose=False).input_ids, skip_special_tokens=True)
+        return any(map(str.isalpha, known)) or not any(map(str.isalpha, text))
 
     @torch.no_grad()
     def embed_images(self, images: Sequence[Image.Image], device: torch.device | str = "cpu") -> torch.Tensor:
@@ -105,6 +110,11 @@ class Encoder:
                 f"Can't load the encoder '{self.name}'. It downloads from huggingface.co on first use: check its name "
                 "and your connection, or name a local copy with `encoder_id=` (`--encoder` on the command line)."
             ) from error
+
+
+def _valid(text: str) -> str:
+    """Without the stray bytes that a terminal in another encoding leaves, which tokenizers crash on."""
+    return text.encode(errors="ignore").decode()
 
 
 def _embedding(output: Any) -> torch.Tensor:

@@ -10,6 +10,7 @@ from diffusers import DiffusionPipeline
 from huggingface_hub import HfApi, snapshot_download
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
+from torch import nn
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parents[1] / "checkpoints"
@@ -36,6 +37,9 @@ class StoredPipeline(DiffusionPipeline):
             pipeline = super().from_pretrained(str(folder), **kwargs | {"use_safetensors": True})
         except SafetensorError as error:
             raise OSError(f"The checkpoint in {folder} has damaged weights: {error}") from error
+        for name, component in pipeline.components.items():
+            if isinstance(component, nn.Module) and any(weight.is_meta for weight in component.parameters()):
+                raise ValueError(f"The checkpoint in {folder} lacks some of the weights that {name}/config.json needs.")
         pipeline.register_to_config(_name_or_path=os.fspath(pretrained_model_name_or_path))
         if (folder / CARD).is_file():
             pipeline.card = (folder / CARD).read_text(encoding="utf-8")

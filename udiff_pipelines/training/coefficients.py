@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from safetensors import safe_open
-from safetensors.torch import save, save_file
+from safetensors.torch import save
 from torch.utils.data import DataLoader, Dataset
 from tqdm.auto import tqdm
 
@@ -48,13 +48,14 @@ class Coefficients(Dataset):
         jobs = DataLoader(
             self, None, sampler=missing, num_workers=workers, worker_init_fn=mark_as_worker, in_order=not workers
         )
-        for _ in tqdm(jobs, desc="Encoding shapes", disable=not (missing and accelerator.is_main_process)):
-            pass
+        for id, content in tqdm(jobs, desc="Encoding shapes", disable=not (missing and accelerator.is_main_process)):
+            with atomic_path(self.folder / f"{id}.safetensors") as draft:
+                draft.write_bytes(content)
         accelerator.wait_for_everyone()
 
     @torch.no_grad()
-    def __getitem__(self, id: str) -> str:
-        """Write one shape's file. As a `Dataset`, the cache can be filled by a `DataLoader`'s workers."""
+    def __getitem__(self, id: str) -> tuple[str, bytes]:
+        """The id and the contents of its file. As a `Dataset`, the cache can be filled by a `DataLoader`'s workers."""
         original, rng = self.data.load(id), np.random.default_rng(zlib.crc32(id.encode()))
         tensors = {}
         for variant in range(self.variants):
@@ -63,9 +64,7 @@ class Coefficients(Dataset):
             tensors[f"coarse/{variant}"] = coarse[0]
             tensors[f"points/{variant}"] = torch.from_numpy(surface_points(shape, SURFACE_POINTS, rng))
             tensors.setdefault("fine/0", fine[0])
-        with atomic_path(self.folder / f"{id}.safetensors") as draft:
-            save_file({name: tensor.half().contiguous() for name, tensor in tensors.items()}, draft)
-        return id
+        return id, save({name: tensor.half().contiguous() for name, tensor in tensors.items()})
 
 
 def vary(shape: Shape, mirror: bool, rng: np.random.Generator) -> Shape:

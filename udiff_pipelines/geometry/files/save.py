@@ -10,9 +10,13 @@ from typing import Any
 import numpy as np
 import trimesh
 from PIL import Image
+from trimesh.transformations import translation_matrix
 from trimesh.visual.material import PBRMaterial
 
 from ...atomic import atomic_path
+
+# Further than this many of its own sizes from the origin, float32 would move a mesh's vertices visibly.
+_FAR = 200
 
 
 def check_mesh_path(path: str | os.PathLike[str]) -> None:
@@ -38,6 +42,8 @@ def save_mesh(mesh: trimesh.Trimesh, path: str | os.PathLike[str]) -> None:
     check_mesh_path(path)
     if len(mesh.faces) == 0 or not np.isfinite(mesh.vertices).all():
         raise ValueError(f"Can't write {path}: the mesh has no faces, or has coordinates that are not finite.")
+    if path.suffix.lower() in (".ply", ".stl") and _is_far(mesh):
+        raise ValueError(f"Can't write {path}: the mesh is too far from the origin for its 7 digits. Use GLB or OBJ.")
     for name, content in _WRITERS[path.suffix.lower()](mesh, path.name).items():
         with atomic_path(path.with_name(name)) as draft:
             draft.write_bytes(content)
@@ -57,12 +63,22 @@ def mesh_texture(mesh: trimesh.Trimesh) -> Image.Image | None:
     return getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
 
 
+def _is_far(mesh: trimesh.Trimesh) -> bool:
+    return bool(np.abs(mesh.bounds).max() > _FAR * mesh.scale)
+
+
 def _glb(mesh: trimesh.Trimesh, name: str) -> dict[str, bytes]:
     texture = mesh_texture(mesh)
     if texture and not isinstance(mesh.visual.material, PBRMaterial):  # trimesh would tint it grey
         mesh = mesh.copy(include_cache=True)
         mesh.visual.material = PBRMaterial(baseColorTexture=texture, metallicFactor=0.0)
-    return {name: trimesh.exchange.gltf.export_glb(mesh, include_normals=True, tree_postprocessor=_show_both_sides)}
+    scene = trimesh.Scene()
+    if _is_far(mesh):  # A node's place is stored as text, with all its digits.
+        middle = mesh.bounds.mean(axis=0)
+        scene.add_geometry(mesh.copy().apply_translation(-middle), transform=translation_matrix(middle))
+    else:
+        scene.add_geometry(mesh)
+    return {name: trimesh.exchange.gltf.export_glb(scene, include_normals=True, tree_postprocessor=_show_both_sides)}
 
 
 def _show_both_sides(tree: dict[str, Any]) -> None:
@@ -85,7 +101,7 @@ def _obj(mesh: trimesh.Trimesh, name: str) -> dict[str, bytes]:
     material = f"newmtl {stem}\nKa 0 0 0\nKd 1 1 1\nKs 0 0 0\nillum 1\nmap_Kd {stem}_texture.png\n"
     text = (
         f"mtllib {stem}.mtl\nusemtl {stem}\n"
-        + _lines("v %.9g %.9g %.9g\n", mesh.vertices)
+        + _lines("v %.13g %.13g %.13g\n", mesh.vertices)
         + _lines("vt %.7g %.7g\n", mesh.visual.uv)
         + _lines("f %d/%d %d/%d %d/%d\n", np.repeat(mesh.faces + 1, 2, axis=1))
     )
