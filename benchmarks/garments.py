@@ -24,7 +24,7 @@ from udiff_pipelines.geometry.preview import contact_sheet
 from udiff_pipelines.geometry.sampling import surface_points
 from udiff_pipelines.geometry.topology import mesh_topology
 
-app = typer.Typer(help=__doc__, chain=True, rich_markup_mode=None)
+app = typer.Typer(help=__doc__, rich_markup_mode=None)
 options = {}
 rng = np.random.default_rng(0)
 

@@ -53,11 +53,6 @@ class Encoder:
             embeddings.append(_embedding(tower(input_ids=tokens.input_ids.to(device))))
         return torch.cat(embeddings)
 
-    def can_read(self, text: str) -> bool:
-        """False if the text has letters, and the tokenizer knows none of them."""
-        known = self._tokenizer.decode(self._tokenizer(_valid(text), verbose=False).input_ids, skip_special_tokens=True)
-        return any(map(str.isalpha, known)) or not any(map(str.isalpha, text))
-
     @torch.no_grad()
     def embed_images(self, images: Sequence[Image.Image], device: torch.device | str = "cpu") -> torch.Tensor:
         """(N, D) unit vectors of RGB images."""

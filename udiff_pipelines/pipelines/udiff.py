@@ -217,8 +217,6 @@ class UDiFFPipeline(StoredPipeline):
         """The encoder's (N, D) embeddings of the prompts. A blank prompt gives zeros."""
         prompts = [prompt] if isinstance(prompt, str) else list(prompt)
         distinct = {text: row for row, text in enumerate(dict.fromkeys(prompts))}
-        if foreign := [text[:80] for text in distinct if not self.encoder.can_read(text)]:
-            raise ValueError(f"The encoder '{self.encoder.name}' can't read {foreign[0]!r}. Write it in English.")
         embeds = self.encoder.embed_texts(list(distinct), self.device)
         embeds[[row for text, row in distinct.items() if not text.strip()]] = 0
         return embeds[[distinct[text] for text in prompts]]

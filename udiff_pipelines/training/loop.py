@@ -201,4 +201,5 @@ def _with_lora(model: nn.Module, rank: int) -> nn.Module:
     from peft import LoraConfig, get_peft_model  # It takes seconds to import.
 
     layers = [name for name, layer in model.named_modules() if isinstance(layer, nn.Linear | nn.Conv3d)]
-    return get_peft_model(model, LoraConfig(r=rank, lora_alpha=rank, target_modules=layers))
+    # Scaled up, adapters move the weights about as fast as full tuning does at the same learning rate.
+    return get_peft_model(model, LoraConfig(r=rank, lora_alpha=8 * rank, target_modules=layers))
