@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import trimesh
 import typer
 
 from udiff_pipelines import UDiFFPipeline, generation_metrics, to_unit_frame
@@ -124,7 +123,7 @@ def photos(folder: Path, seeds: int = 3):
 
 
 @app.command()
-def completion(real: Path, every: int = 6):
+def completion(real: Path, every: int = 8):
     """Ten completions each of the upper and lower halves of real garments."""
     scores, shown = [], []
     for mesh in list(real_garments(real).values())[::every]:
@@ -135,7 +134,7 @@ def completion(real: Path, every: int = 6):
             topologies, completions = [mesh_topology(mesh) for mesh in meshes], clouds(meshes)
             whole = np.mean([found.pieces == 1 and found.manifold and found.loops <= 6 for found in topologies])
             scores.append((unidirectional_hausdorff(half, completions), total_mutual_difference(completions), whole))
-            shown += [trimesh.intersections.slice_mesh_plane(mesh, [0, side, 0], [0, 0, 0]), *meshes[:4]]
+            shown += [mesh.submesh([side * mesh.triangles_center[:, 1] > 0], repair=False)[0], *meshes[:4]]
     uhd, tmd, whole = np.mean(scores, axis=0)
     print(f"{len(scores)} halves: UHD {uhd:.3f} (median {np.median(scores, axis=0)[0]:.3f}), TMD {tmd:.4f}")
     print(f"One manifold piece with at most 6 openings: {whole:.1%}")
