@@ -59,7 +59,7 @@ def chair(kind):
 
 
 def prepared(folder, kind):
-    meshes = folder / kind
+    meshes = folder / f"{kind}-meshes"
     if kind == "garments":
         synthesize(kind, SHAPES, meshes)
     elif not (table := meshes / "metadata.csv").exists():
