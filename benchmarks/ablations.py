@@ -16,15 +16,15 @@ import typer
 from accelerate import Accelerator
 from skimage.measure import marching_cubes
 from torch.utils.flop_counter import FlopCounterMode
+from unit_clouds import clouds
 
-from udiff_pipelines import generation_metrics, to_unit_frame, udf_to_mesh
+from udiff_pipelines import generation_metrics, udf_to_mesh
 from udiff_pipelines.data.dataset import PreparedData
 from udiff_pipelines.data.prepare import prepare
 from udiff_pipelines.data.synthesis import synthesize
 from udiff_pipelines.evaluation.surface import surface_error
 from udiff_pipelines.geometry.meshing import NoSurfaceError
 from udiff_pipelines.geometry.preview import contact_sheet
-from udiff_pipelines.geometry.sampling import surface_points
 from udiff_pipelines.geometry.topology import mesh_topology
 from udiff_pipelines.training.config import STAGES, TrainingConfig
 from udiff_pipelines.training.run import train
@@ -88,10 +88,6 @@ def step_cost(pipe):
     return counter.get_total_flops() / 2, sum(kept)
 
 
-def clouds(meshes):
-    return np.stack([surface_points(to_unit_frame(mesh), 2048, rng) for mesh in meshes])
-
-
 def score(name, pipe, data, folder):
     tests = [data.load(record.id) for record in data.split("test")]
     prompts = [CHAIRS[index % len(CHAIRS)] if pipe.caption_bank else "" for index in range(SAMPLES)]
@@ -104,7 +100,8 @@ def score(name, pipe, data, folder):
     for shape in tests[:20]:
         errors.append(surface_error(udf_to_mesh(pipe.decode_latents(pipe.encode_shapes([shape]))[0, 0]), shape, 2000))
     contact_sheet(meshes[:32]).save(folder / f"{name}.png")
-    scores, found = generation_metrics(clouds(meshes), clouds(tests)), [mesh_topology(mesh) for mesh in meshes]
+    scores = generation_metrics(clouds(meshes, rng), clouds(tests, rng))
+    found = [mesh_topology(mesh) for mesh in meshes]
     most_loops = 0 if name == "chairs" else 5
     whole = sum(each.pieces == 1 and each.manifold and each.loops <= most_loops for each in found) / SAMPLES
     sets = " | ".join(

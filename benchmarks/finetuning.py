@@ -11,11 +11,11 @@ import numpy as np
 import torch
 import trimesh
 import typer
+from unit_clouds import clouds
 
-from udiff_pipelines import UDiFFPipeline, to_unit_frame
+from udiff_pipelines import UDiFFPipeline
 from udiff_pipelines.evaluation.generation import nearest_shapes
 from udiff_pipelines.geometry.preview import contact_sheet
-from udiff_pipelines.geometry.sampling import surface_points
 from udiff_pipelines.geometry.topology import mesh_topology
 
 rng = np.random.default_rng(0)
@@ -28,10 +28,6 @@ def hat():
     crown = np.c_[np.sin(angles) ** squareness, height * np.cos(angles) ** squareness]
     mesh = trimesh.creation.revolve(np.r_[crown, np.c_[1 + brim * out, -droop * out**2]][::-1], sections=64)
     return trimesh.Trimesh(mesh.vertices[:, [1, 2, 0]], mesh.faces)
-
-
-def clouds(meshes):
-    return np.stack([surface_points(to_unit_frame(mesh), 2048, rng) for mesh in meshes])
 
 
 def main(folder: Path, checkpoint: str = "udiff-garments", lora_rank: int = 0, steps: int | None = None):
@@ -48,15 +44,15 @@ def main(folder: Path, checkpoint: str = "udiff-garments", lora_rank: int = 0, s
     subprocess.run(["accelerate", "launch", "-m", "udiff_pipelines.training", *options], check=True)
     print(f"Preparing and training took {time.perf_counter() - start:.0f} s")
 
-    unseen, shown = clouds(hat() for _ in range(60)), []
-    floor = np.median(nearest_shapes(clouds(hat() for _ in range(10)), unseen)[1])
+    unseen, shown = clouds((hat() for _ in range(60)), rng), []
+    floor = np.median(nearest_shapes(clouds((hat() for _ in range(10)), rng), unseen)[1])
     print(f"Median Chamfer distance to the nearest of 60 unseen hats. From other true hats: {floor:.1e}")
     for name, source in {"before": checkpoint, "after": folder / "run"}.items():
         pipe = UDiFFPipeline.from_pretrained(source)
         pipe.set_progress_bar_config(disable=True)
         meshes = pipe("a sun hat", num_shapes_per_prompt=10, texture=False, generator=torch.manual_seed(0)).meshes
         clean = sum(mesh_topology(mesh).is_clean(1) for mesh in meshes)
-        print(f"{name}: {np.median(nearest_shapes(clouds(meshes), unseen)[1]):.1e}; {clean} of 10 have one border")
+        print(f"{name}: {np.median(nearest_shapes(clouds(meshes, rng), unseen)[1]):.1e}; {clean} of 10 have one border")
         shown += meshes[:6] + pipe(category=["dress", "trousers"], texture=False, generator=torch.manual_seed(0)).meshes
     contact_sheet(shown).save(folder / "before-and-after.png")
 

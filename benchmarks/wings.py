@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
+from unit_clouds import clouds
 
 from udiff_pipelines import UDiFFPipeline, to_unit_frame
 from udiff_pipelines.data.synthesis import design
 from udiff_pipelines.evaluation.generation import nearest_shapes
 from udiff_pipelines.geometry.preview import contact_sheet
-from udiff_pipelines.geometry.sampling import surface_points
 from udiff_pipelines.geometry.topology import mesh_topology
 
 rng = np.random.default_rng(0)
@@ -25,10 +25,6 @@ rng = np.random.default_rng(0)
 def insects(seed, count):
     rows, builders = zip(*(design("wings", seed, index) for index in range(count)), strict=True)
     return np.array([row["category"] for row in rows]), [to_unit_frame(build()) for build in builders]
-
-
-def clouds(meshes):
-    return np.stack([surface_points(to_unit_frame(mesh), 2048, rng) for mesh in meshes])
 
 
 def main(checkpoint: str = "udiff-wings", seeds: int = 5, sheet: Path | None = None):
@@ -40,7 +36,7 @@ def main(checkpoint: str = "udiff-wings", seeds: int = 5, sheet: Path | None = N
     coded = [pipe.extract_mesh(pipe.decode_latents(pipe.encode_shapes([shape]))) for shape in shapes]
     known, references = insects(1, 300)
     for name, labels, meshes in (("Samples", asked, samples), ("Synthetic, after the codec", true, coded)):
-        right = known[nearest_shapes(clouds(meshes), clouds(references))[0]] == labels
+        right = known[nearest_shapes(clouds(meshes, rng), clouds(references, rng))[0]] == labels
         is_open = np.mean([mesh_topology(mesh).loops > 0 for mesh in meshes])
         print(f"{name}: {right.mean():.0%} of {len(labels)} in the right category, {is_open:.0%} with open wings")
     if sheet:

@@ -89,9 +89,11 @@ class Run:
             raise ValueError("LoRA adapts a checkpoint: name one with --init_from.")
         self.base = None if init_from is None else UDiFFPipeline.from_pretrained(init_from)
         torch.manual_seed(config.seed)
-        settings = getattr(config, config.codec).model
-        self.codec = self.base.wavelet if self.base else CODECS[config.codec][0](**settings)
-        if self.base is None:
+        if self.base is not None:
+            self.codec = self.base.wavelet
+        else:
+            codec_class, _ = CODECS[config.codec]
+            self.codec = codec_class(**getattr(config, config.codec).model)
             with torch.device("meta"):  # Settings that make no network are refused now, not after the first stage.
                 UDiFFUNet3DConditionModel(self.codec.coarse_shape[-1], **config.generator.model)
                 UDiFFFinePredictor(**config.fine.model)
