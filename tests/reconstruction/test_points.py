@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from udiff_pipelines import load_mesh, reconstruct_points
 from udiff_pipelines.cli import app
+from udiff_pipelines.evaluation.surface import distance_to_surface
 from udiff_pipelines.geometry.meshing import NoSurfaceError
 from udiff_pipelines.geometry.topology import mesh_topology
 from udiff_pipelines.reconstruction import points as points_module
@@ -94,6 +95,12 @@ def test_a_crease_stays_sharp():
     points[:, 2] = np.abs(points[:, 0]) / 2
     mesh = reconstruct_points(points)
     assert np.abs(mesh.vertices[:, 2] - np.abs(mesh.vertices[:, 0]) / 2).mean() < 1e-4
+
+
+def test_flat_facets_come_back_exactly():
+    solid = trimesh.creation.icosphere(1, 0.4)
+    mesh = reconstruct_points(trimesh.sample.sample_surface(solid, 3000, seed=0)[0])
+    assert np.quantile(distance_to_surface(mesh.vertices, solid), 0.85) < 1e-6
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from ..geometry.files import load_array, load_points
 from ..geometry.frame import Frame
 from ..geometry.meshing import NoSurfaceError
 from ..geometry.remesh import remesh
+from .facets import snap_to_facets
 from .fans import span
 from .fitting import fit_to_points
 from .patches import Neighbourhoods, find_outliers, fit_patches
@@ -24,6 +25,7 @@ _FEWEST_THINNED = 1500
 # In spacings.
 _EDGE = 0.55
 _OVERHANG = 0.35  # Random points stop this far short of a border, on average.
+_EXACT_NOISE = 0.03
 _MOST_NOISE = 0.33
 _VOLUME_NOISE = 0.45
 
@@ -57,6 +59,8 @@ def surface_through(points: ArrayLike, least_noise: float = 0, is_empty: IsEmpty
     sheet = merge_into_sheet(near.points - shifts[:, None] * patches.normals, faces, near.spacing, overhang, is_clear)
     even = remesh(sheet, max(_EDGE * spacing + noise, np.sqrt(sheet.area / (8 * len(near.points)))))
     mesh = fit_to_points(even, points, noise)
+    if noise < _EXACT_NOISE * spacing:
+        mesh = snap_to_facets(mesh, near)
     return trimesh.Trimesh(frame.from_unit(mesh.vertices), mesh.faces, process=False)
 
 
