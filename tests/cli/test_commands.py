@@ -80,6 +80,22 @@ def test_mesh_keeps_to_a_face_budget(udiff, tmp_path):
     assert [path.name for path in tmp_path.glob("*.glb")] == ["tube.glb"]
 
 
+def test_a_default_name_never_replaces_a_file(udiff, tmp_path):
+    np.save("tube.npy", mesh_to_udf(tube(), 32))
+    (tmp_path / "tube.glb").write_text("the original")
+    assert not udiff("mesh tube.npy")
+    assert (tmp_path / "tube.glb").read_text() == "the original"
+    assert load_mesh("tube_2.glb").area == pytest.approx(tube().area, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "line", ["reconstruct far.obj", "texture far.obj --encoder ./absent", "generate --mesh far.obj -c absent"]
+)
+def test_a_far_mesh_is_refused_as_stl_before_the_work(udiff, line):
+    tube().apply_translation([1e6, 0, 0]).export("far.obj")
+    assert "too far from the origin" in udiff(f"{line} -o out.stl")
+
+
 def test_synthesize_repeats_grows_and_feeds_prepare(udiff, tmp_path):
     assert not udiff("synthesize garments -n 2 -o small")
     assert not udiff("synthesize garments -n 1 -o grown")

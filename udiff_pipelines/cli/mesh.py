@@ -16,8 +16,9 @@ def mesh(
     from ..geometry.files import check_mesh_path, load_array, save_mesh
     from ..geometry.meshing import udf_to_mesh
     from ..geometry.remesh import remesh
+    from .output import unused
 
-    output = output or field.with_suffix(".glb")
+    output = output or unused(field.with_suffix(".glb"))
     check_mesh_path(output)
     surface = udf_to_mesh(load_array(field).squeeze(), method)
     if max_faces is not None and len(surface.faces) > max_faces:

@@ -19,15 +19,18 @@ def reconstruct(
     from ..geometry.topology import mesh_topology
     from ..reconstruction.points import read_cloud, reconstruct_points
     from ..reconstruction.views import reconstruct_views
+    from .output import unused
 
-    output = output or source.absolute().parent / f"{source.absolute().stem}-surface.glb"
+    output = output or unused(source.absolute().parent / f"{source.absolute().stem}-surface.glb")
     check_mesh_path(output)
     if output.resolve() == source.resolve():
         raise ValueError(f"The mesh would overwrite {source}. Give it another name with -o.")
     if source.is_dir() or source.suffix.lower() in (".json", ".npz"):
         mesh = reconstruct_views(source, max_faces, progress=True)
     else:
-        mesh = reconstruct_points(read_cloud(source))
+        points = read_cloud(source)
+        check_mesh_path(output, points)
+        mesh = reconstruct_points(points)
         if max_faces is not None and len(mesh.faces) > max_faces:
             mesh = remesh(mesh, max_faces=max_faces)
     save_mesh(mesh, output)

@@ -46,13 +46,13 @@ def texture(
     device: Annotated[str | None, Option(help="Text2Tex: cpu or cuda. By default, a GPU if there is one.")] = None,
 ) -> None:
     """Paint any mesh from a prompt or a photo."""
-    from ..geometry.files import load_mesh
+    from ..geometry.files import check_mesh_path, load_mesh
     from ..geometry.remesh import remesh
     from ..images import load_photo
     from ..texturing.fabric import FabricPainter, seems_fabric
-    from .output import check_output, write_output
+    from .output import check_output, unused, write_output
 
-    output = output or mesh.with_name(f"{mesh.stem}-textured.glb")
+    output = output or unused(mesh.with_name(f"{mesh.stem}-textured.glb"))
     check_output(output, preview, image)
     if painter is Painter.TEXT2TEX and not (prompt or image):
         raise ValueError("Text2Tex needs a prompt, or a photo with --image.")
@@ -60,6 +60,7 @@ def texture(
         raise ValueError("--model, --controlnet and --captioner are for --painter text2tex.")
     photo = None if image is None else load_photo(image)
     surface = load_mesh(mesh, appearance=False)
+    check_mesh_path(output, surface.bounds)
     if max_faces is not None and len(surface.faces) > max_faces:
         surface = remesh(surface, max_faces=max_faces)
     seed = secrets.randbelow(2**31) if seed is None else seed

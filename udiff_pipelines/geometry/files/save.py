@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import trimesh
+from numpy.typing import ArrayLike
 from PIL import Image
 from trimesh.transformations import translation_matrix
 from trimesh.visual.material import PBRMaterial
@@ -19,13 +20,15 @@ from ...atomic import atomic_path
 _FAR = 200
 
 
-def check_mesh_path(path: str | os.PathLike[str]) -> None:
-    """Raise now what `save_mesh` would raise later for an unknown suffix or a place that can't be written."""
+def check_mesh_path(path: str | os.PathLike[str], points: ArrayLike | None = None) -> None:
+    """Raise now what `save_mesh` would raise later, for a mesh that spans these (N, 3) points if they are known."""
     path = Path(path)
     if path.is_dir():
         raise IsADirectoryError(f"Can't write {path}: it is a folder. Name a file, such as {path / 'mesh.glb'}.")
     if path.suffix.lower() not in SAVE_SUFFIXES:
         raise ValueError(f"Can't write {path}: the name must end in one of {', '.join(SAVE_SUFFIXES)}.")
+    if points is not None and path.suffix.lower() in (".ply", ".stl") and _is_far(points):
+        raise ValueError(f"Can't write {path}: the mesh is too far from the origin for its 7 digits. Use GLB or OBJ.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     try:
         tempfile.TemporaryFile(dir=folder).close()
@@ -39,11 +42,9 @@ def save_mesh(mesh: trimesh.Trimesh, path: str | os.PathLike[str]) -> None:
     A texture goes inside a GLB, beside an OBJ as a material and an image, and into a PLY's vertex colours.
     """
     path = Path(path)
-    check_mesh_path(path)
     if len(mesh.faces) == 0 or not np.isfinite(mesh.vertices).all():
         raise ValueError(f"Can't write {path}: the mesh has no faces, or has coordinates that are not finite.")
-    if path.suffix.lower() in (".ply", ".stl") and _is_far(mesh):
-        raise ValueError(f"Can't write {path}: the mesh is too far from the origin for its 7 digits. Use GLB or OBJ.")
+    check_mesh_path(path, mesh.bounds)
     for name, content in _WRITERS[path.suffix.lower()](mesh, path.name).items():
         with atomic_path(path.with_name(name)) as draft:
             draft.write_bytes(content)
@@ -63,8 +64,9 @@ def mesh_texture(mesh: trimesh.Trimesh) -> Image.Image | None:
     return getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
 
 
-def _is_far(mesh: trimesh.Trimesh) -> bool:
-    return bool(np.abs(mesh.bounds).max() > _FAR * mesh.scale)
+def _is_far(points: ArrayLike) -> bool:
+    points = np.asarray(points)
+    return bool(points.size and np.abs(points).max() > _FAR * np.linalg.norm(np.ptp(points, axis=0)) > 0)
 
 
 def _glb(mesh: trimesh.Trimesh, name: str) -> dict[str, bytes]:
@@ -73,7 +75,7 @@ def _glb(mesh: trimesh.Trimesh, name: str) -> dict[str, bytes]:
         mesh = mesh.copy(include_cache=True)
         mesh.visual.material = PBRMaterial(baseColorTexture=texture, metallicFactor=0.0)
     scene = trimesh.Scene()
-    if _is_far(mesh):  # A node's place is stored as text, with all its digits.
+    if _is_far(mesh.bounds):  # A node's place is stored as text, with all its digits.
         middle = mesh.bounds.mean(axis=0)
         scene.add_geometry(mesh.copy().apply_translation(-middle), transform=translation_matrix(middle))
     else:
