@@ -23,7 +23,7 @@ from ..models.codec import UDFCodec
 from .embeddings import digest
 
 SHAPES_PER_WORKER = 16
-STRETCH = np.array([0.10, 0.0, 0.18])
+STRETCH = np.array([0.07, 0.0, -0.07])
 RIPPLE = 0.01
 
 
@@ -68,8 +68,11 @@ class Coefficients(Dataset):
 
 
 def vary(shape: Shape, mirror: bool, rng: np.random.Generator) -> Shape:
-    """The shape made wider or narrower, deeper or flatter, and gently bent."""
-    vertices = np.asarray(shape.vertices) * np.exp(STRETCH * rng.uniform(-1, 1, 3)) * [-1 if mirror else 1, 1, 1]
+    """The shape made wider and flatter, or the reverse, and gently bent.
+
+    Its girth stays. Size is lost in the unit frame, so a stouter shape would be a shorter one, against its captions.
+    """
+    vertices = np.asarray(shape.vertices) * np.exp(STRETCH * rng.uniform(-1, 1)) * [-1 if mirror else 1, 1, 1]
     waves = np.sin(vertices @ rng.normal(0, 5, (3, 4)) + rng.uniform(0, 2 * np.pi, 4))
     varied = shape.copy()
     varied.vertices = vertices + waves @ rng.normal(0, RIPPLE / 2, (4, 3))
