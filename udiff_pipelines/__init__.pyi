@@ -6,6 +6,7 @@ from .geometry.frame import to_unit_frame as to_unit_frame
 from .geometry.meshing import udf_to_mesh as udf_to_mesh
 from .models.autoencoder import UDFAutoencoder as UDFAutoencoder
 from .models.fine_predictor import UDiFFFinePredictor as UDiFFFinePredictor
+from .models.sheet_predictor import UDiFFSheetPredictor as UDiFFSheetPredictor
 from .models.unet import UDiFFUNet3DConditionModel as UDiFFUNet3DConditionModel
 from .models.wavelet import WaveletUDFTransform as WaveletUDFTransform
 from .pipelines.text2tex import Text2TexPipeline as Text2TexPipeline

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+import trimesh
 from accelerate import Accelerator
 from safetensors.torch import load_file
 from tiny import seeded, tube
@@ -25,6 +26,7 @@ TINY = [
     "generator={steps=4, batch_size=4, ema_decay=0.5}",
     "generator.model={block_out_channels=[16, 32], layers_per_block=[1, 0], transformer_layers=1}",
     "fine={steps=3, model={block_out_channels=[16], layers_per_block=[1]}}",
+    "sheet={steps=3, batch_size=4, model={block_out_channels=[16], layers_per_block=[1]}}",
 ]
 
 
@@ -70,6 +72,7 @@ def test_the_generator_learns_what_the_captions_say(train, tmp_path):
     train(
         tmp_path,
         "generator={steps=150, batch_size=8, learning_rate=0.01}",
+        "sheet.steps=0",
         "checkpoint_seconds=99",
         "validation_steps=75",
     )
@@ -85,7 +88,9 @@ def test_the_generator_learns_what_the_captions_say(train, tmp_path):
     assert (tmp_path / "samples" / "generator-0000150.png").is_file()
 
 
-@pytest.mark.parametrize(("stage", "step"), [("wavelet", 1), ("generator", 0), ("generator", 3), ("fine", 2)])
+@pytest.mark.parametrize(
+    ("stage", "step"), [("wavelet", 1), ("generator", 0), ("generator", 3), ("fine", 2), ("sheet", 1)]
+)
 def test_a_resumed_run_ends_with_the_same_weights(train, finished, tmp_path, monkeypatch, stage, step):
     real_step = Trainer._step
 
@@ -173,10 +178,35 @@ def test_fine_tuning_starts_from_the_checkpoint_and_adds_categories(train, finis
     assert (torch.linalg.matrix_rank(change, rtol=1e-2) <= 2) == bool(rank)
 
 
+def test_the_sheet_predictor_learns_the_surface(train, tmp_path):
+    pipe = train(tmp_path, "sheet={steps=150, learning_rate=0.01, ema_decay=0.5}", "checkpoint_seconds=99")
+    truth = pipe.wavelet.field_of(shape := to_unit_frame(tube(0.38)))
+    latents = pipe.encode_shapes([shape])
+    rough = pipe.wavelet.decode(pipe.unet.unstandardise(latents))
+    errors = [(field[0] - truth)[truth < 0.01].abs().mean() for field in (pipe.decode_latents(latents), rough)]
+    assert errors[0] < errors[1] / 2
+
+
+def test_tuning_keeps_the_sheet_predictor_only_if_it_trains_it(train, finished, tmp_path):
+    assert UDiFFPipeline.from_pretrained(finished).sheet_predictor is not None
+    train(tmp_path, "wavelet.steps=0", "sheet.steps=0", init_from=str(finished))
+    assert UDiFFPipeline.from_pretrained(tmp_path).sheet_predictor is None
+
+
+def test_a_sheet_predictor_that_cannot_be_trained_is_refused_at_once(train, tmp_path):
+    data = PreparedData(prepared(tmp_path / "data"))
+    data.write_shape("3", trimesh.PointCloud(tube().vertices))
+    with pytest.raises(ValueError, match=r"3\.ply is a cloud"):
+        train(tmp_path / "run", data=data.folder)
+    with pytest.raises(ValueError, match="wavelet codec"):
+        train(tmp_path / "run", "codec=autoencoder")
+    assert not (tmp_path / "run").exists()
+
+
 @pytest.mark.parametrize("codes", [512, 0])
 def test_the_autoencoder_serves_the_same_trainer_and_pipeline(train, tmp_path, codes):
     codec = f"autoencoder={{steps=120, batch_size=1, model={{resolution=32, num_vq_embeddings={codes}}}}}"
-    train(tmp_path, "codec=autoencoder", codec, "checkpoint_seconds=99")
+    train(tmp_path, "codec=autoencoder", codec, "sheet.steps=0", "checkpoint_seconds=99")
     pipe = UDiFFPipeline.from_pretrained(tmp_path)
     assert pipe.fine_predictor is None
     assert pipe("a wide tube", partial=tube(), output_type="latent").meshes.shape == (1, 3, 8, 8, 8)

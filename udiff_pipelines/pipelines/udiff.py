@@ -24,6 +24,7 @@ from ..models.caption_bank import CaptionBank
 from ..models.codec import UDFCodec
 from ..models.encoder import DEFAULT_ENCODER, Encoder
 from ..models.fine_predictor import UDiFFFinePredictor
+from ..models.sheet_predictor import UDiFFSheetPredictor
 from ..models.unet import UDiFFUNet3DConditionModel
 from ..models.wavelet import WaveletUDFTransform
 from ..texturing.fabric import FabricPainter
@@ -63,9 +64,10 @@ class UDiFFPipeline(StoredPipeline):
         encoder_id: The CLIP or SigLIP model, by Hub id or folder. It loads when a text or photo first needs it.
         num_inference_steps, guidance_scale: This checkpoint's defaults.
         fabric: Whether the shapes are made of cloth, and so are painted with prints and weaves.
+        sheet_predictor: Stands in for the fine predictor, and mends what the denoiser tore or doubled.
     """
 
-    _optional_components: ClassVar[list[str]] = ["fine_predictor", "caption_bank"]
+    _optional_components: ClassVar[list[str]] = ["fine_predictor", "caption_bank", "sheet_predictor"]
 
     def __init__(
         self,
@@ -79,10 +81,16 @@ class UDiFFPipeline(StoredPipeline):
         guidance_scale: float = 2.5,
         fabric: bool = True,
         format_version: int = FORMAT_VERSION,
+        sheet_predictor: UDiFFSheetPredictor | None = None,
     ) -> None:
         super().__init__()
         self.register_modules(
-            unet=unet, wavelet=wavelet, scheduler=scheduler, fine_predictor=fine_predictor, caption_bank=caption_bank
+            unet=unet,
+            wavelet=wavelet,
+            scheduler=scheduler,
+            fine_predictor=fine_predictor,
+            caption_bank=caption_bank,
+            sheet_predictor=sheet_predictor,
         )
         self.register_to_config(
             encoder_id=str(encoder_id),
@@ -298,6 +306,8 @@ class UDiFFPipeline(StoredPipeline):
     def decode_latents(self, latents: torch.Tensor) -> torch.Tensor:
         """The (B, 1, R, R, R) distance fields of latents."""
         coarse = self.unet.unstandardise(latents.to(self.device, torch.float32))
+        if self.sheet_predictor is not None:
+            return self.sheet_predictor.sharpen(coarse, self.wavelet.decode(coarse))
         fine = None if self.fine_predictor is None else self.fine_predictor(coarse.to(self.fine_predictor.dtype))
         return self.wavelet.decode(coarse, fine).clamp_(min=0)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 PRESETS = Path(__file__).with_name("presets")
-STAGES = ("wavelet", "autoencoder", "generator", "fine")
+STAGES = ("wavelet", "autoencoder", "generator", "fine", "sheet")
 CHOICES = {
     "codec": ("wavelet", "autoencoder"),
     "optimizer": ("adam", "muon"),
@@ -59,6 +59,7 @@ class TrainingConfig:
     autoencoder: StageConfig
     generator: StageConfig
     fine: StageConfig
+    sheet: StageConfig
 
     @classmethod
     def load(cls, preset: str = "compact", overrides: Sequence[str] = ()) -> Self:

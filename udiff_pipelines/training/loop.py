@@ -113,6 +113,8 @@ class Trainer:
                     saved_at = time.monotonic()
         self._publish()
         self.accelerator.free_memory()
+        # The networks share code. Compiled again for other sizes, it would be made to fit any size, and that fails.
+        torch.compiler.reset()
 
     def _step(self, parts: list[Batch]) -> torch.Tensor:
         state, settings, accelerator = self.state, self.stage.settings, self.accelerator

@@ -16,6 +16,9 @@ NEAR = 0.01
 FAR_WEIGHT = 0.02
 # The fine predictor also learns from the generator's estimates of volumes that kept at least this share of signal.
 LEAST_SIGNAL = 0.1
+# The sheet predictor learns from volumes that the generator redrew in a few steps, which gives them its own faults. The
+# first step keeps at least this share of signal, and the others have these fractions of its timestep.
+LEAST_REDRAWN_SIGNAL, REDRAWING_STEPS = 0.005, (1.0, 0.7, 0.4)
 
 
 def wavelet_loss(wavelet: nn.Module, batch: Batch, noise: torch.Tensor, kind: str) -> torch.Tensor:
@@ -89,12 +92,45 @@ def fine_loss(
     with torch.no_grad():
         coarse = batch["coarse"].float()
         truth = wavelet.upsample(coarse) + batch["fine"]
-        timesteps = (batch["noise_level"] * (scheduler.alphas_cumprod > LEAST_SIGNAL).sum()).long()
-        noisy = scheduler.add_noise(unet.standardise(coarse), noise, timesteps)
-        prediction = unet(noisy, timesteps).sample.float()
-        estimate = to_clean(prediction, noisy, signal_share(scheduler, timesteps), scheduler.config.prediction_type)
-        coarse = torch.where(batch["denoised"].reshape(-1, 1, 1, 1, 1), unet.unstandardise(estimate), coarse)
+        timesteps = batch["noise_level"] * (scheduler.alphas_cumprod > LEAST_SIGNAL).sum()
+        estimate = _denoised(unet, scheduler, coarse, noise, timesteps)
+        coarse = torch.where(batch["denoised"].reshape(-1, 1, 1, 1, 1), estimate, coarse)
     return _error_near_surfaces(kind, wavelet.upsample(coarse) + predictor(coarse), truth)
+
+
+def sheet_loss(
+    unet: UDiFFUNet3DConditionModel,
+    scheduler: SchedulerMixin,
+    predictor: nn.Module,
+    batch: Batch,
+    noise: torch.Tensor,
+    kind: str,
+) -> torch.Tensor:
+    """The error of both signed distances, mostly near the sheet, and most of all near its borders."""
+    coarse, chosen = batch["coarse"].clone(), batch["denoised"]
+    with torch.no_grad():
+        first = batch["noise_level"][chosen].sqrt() * (scheduler.alphas_cumprod > LEAST_REDRAWN_SIGNAL).sum()
+        for axis, fraction in enumerate(REDRAWING_STEPS if chosen.any() else (), start=2):
+            # Mirrored noise is as good as new.
+            coarse[chosen] = _denoised(unet, scheduler, coarse[chosen], noise[chosen].flip(axis), fraction * first)
+        truth = batch["distances"].float()
+        across, past = truth.split(1, dim=1)
+        nearness = torch.exp(-(across.square() + past.relu().square()) / (2.5 * NEAR) ** 2)
+        weights = ((0.15 + nearness) * (1 + 3 * torch.exp(-(past / (2 * NEAR)).square()))).nan_to_num_()
+    return reduce(kind, (predictor(coarse) - truth.nan_to_num_()) / NEAR, weights.expand_as(truth))
+
+
+def _denoised(
+    unet: UDiFFUNet3DConditionModel,
+    scheduler: SchedulerMixin,
+    coarse: torch.Tensor,
+    noise: torch.Tensor,
+    timesteps: torch.Tensor,
+) -> torch.Tensor:
+    """The generator's estimate of coarse volumes, after noise has been added to them."""
+    noisy = scheduler.add_noise(unet.standardise(coarse), noise, timesteps.long())
+    prediction, signal = unet(noisy, timesteps.long()).sample.float(), signal_share(scheduler, timesteps)
+    return unet.unstandardise(to_clean(prediction, noisy, signal, scheduler.config.prediction_type))
 
 
 def _error_near_surfaces(kind: str, field: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""One training run: the codec, the generator and the fine predictor, in that order."""
+"""One training run: the codec, the generator, the fine predictor and the sheet predictor, in that order."""
 
 import json
 import os
@@ -22,6 +22,7 @@ from ..geometry.preview import contact_sheet
 from ..models.autoencoder import UDFAutoencoder
 from ..models.encoder import Encoder
 from ..models.fine_predictor import UDiFFFinePredictor
+from ..models.sheet_predictor import UDiFFSheetPredictor
 from ..models.unet import UDiFFUNet3DConditionModel
 from ..models.wavelet import WaveletUDFTransform
 from ..pipelines.schedule import make_scheduler
@@ -32,7 +33,8 @@ from .config import STAGES, TrainingConfig
 from .embeddings import digest
 from .examples import ExampleMaker, Stream, field_example, fine_example, generator_example
 from .loop import Stage, Trainer
-from .losses import autoencoder_loss, fine_loss, generator_loss, wavelet_loss
+from .losses import autoencoder_loss, fine_loss, generator_loss, sheet_loss, wavelet_loss
+from .sheets import sheet_example
 from .state import FORMAT_VERSION
 
 # Each codec's class and loss, by the name of its stage.
@@ -97,7 +99,20 @@ class Run:
             with torch.device("meta"):  # Settings that make no network are refused now, not after the first stage.
                 UDiFFUNet3DConditionModel(self.codec.coarse_shape[-1], **config.generator.model)
                 UDiFFFinePredictor(**config.fine.model)
+        if config.sheet.steps:
+            self._check_sheets()
         self.pipeline: UDiFFPipeline | None = None
+
+    def _check_sheets(self) -> None:
+        if not isinstance(self.codec, WaveletUDFTransform):
+            raise ValueError("The sheet predictor needs the wavelet codec. Set sheet.steps=0.")
+        with torch.device("meta"):
+            UDiFFSheetPredictor(**self.config.sheet.model)
+        for record in self.data.records:
+            if isinstance(self.data.load(record.id), trimesh.PointCloud):
+                raise ValueError(
+                    f"The sheet predictor needs meshes, but {record.source} is a cloud. Set sheet.steps=0."
+                )
 
     def claim_folder(self) -> None:
         """Record what this run is, or check that the folder's earlier run was the same."""
@@ -139,12 +154,20 @@ class Run:
 
         self.pipeline = pipeline = self._make_pipeline(cache, captions).to(accelerator.device)
         pipeline.set_progress_bar_config(disable=True)
+        # A sheet predictor would force new kinds of shape into those it knows, so it stays only if it is trained too.
+        sheets = pipeline.sheet_predictor
+        pipeline.register_modules(sheet_predictor=None)
         unet, scheduler = pipeline.unet, pipeline.scheduler
         examples = partial(generator_example, cache, captions, unet.takes_partial)
         self._run_stage("generator", unet, examples, partial(generator_loss, unet, scheduler), cache.key)
         if pipeline.fine_predictor is not None:
             loss = partial(fine_loss, self.codec, unet, scheduler)
             self._run_stage("fine", pipeline.fine_predictor, partial(fine_example, cache), loss, cache.key)
+        if config.sheet.steps:
+            torch.manual_seed(config.seed)
+            pipeline.register_modules(sheet_predictor=sheets or UDiFFSheetPredictor(**config.sheet.model).eval())
+            loss = partial(sheet_loss, unet, scheduler)
+            self._run_stage("sheet", pipeline.sheet_predictor, partial(sheet_example, cache), loss, cache.key)
         if accelerator.is_main_process:
             self._save()
         accelerator.wait_for_everyone()
@@ -212,7 +235,8 @@ class Run:
         def save() -> None:
             self.steps_done[name] = trainer.state.step
             # An earlier start may have saved later stages. They stay until this one has caught up with them.
-            if name == "fine" or not any(self.folder.glob(f"training/fine-{codec_key}.*")):
+            later = STAGES[STAGES.index(name) + 1 :]
+            if not any((self.folder / "training" / f"{each}-{codec_key}.safetensors").exists() for each in later):
                 self._save()
 
         trainer.run(save, partial(self._draw_samples, name))
@@ -223,7 +247,7 @@ class Run:
             return
         stored = UDiFFPipeline(**deepcopy(self.pipeline.components), **self.pipeline.parameters)
         if self.config.half_weights:
-            for component in (stored.unet, stored.fine_predictor, stored.caption_bank):
+            for component in (stored.unet, stored.fine_predictor, stored.sheet_predictor, stored.caption_bank):
                 nn.Module.half(component or nn.Identity())
         stored.card = stored.describe(
             training_shapes=f"{len(self.records):,}",
