@@ -2,15 +2,19 @@
 
 import numpy as np
 import trimesh
+from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
+from skimage.measure import marching_cubes
 
 from .meshing.pieces import wind_alike
+from .meshing.trim import cut
 from .topology import directed_edges, label_components, merge_by_position, outward_flux
 
 # The distance past the border goes no lower than minus this.
 DEEPEST = 0.03
 _SAMPLES = 30_000
 _BORDER_SPACING = 0.003
+_SCRAP_AREA = 0.01
 
 
 def sheet_distances(mesh: trimesh.Trimesh, points: np.ndarray, reach: float) -> np.ndarray:
@@ -35,6 +39,18 @@ def sheet_distances(mesh: trimesh.Trimesh, points: np.ndarray, reach: float) -> 
     distances = np.full((len(near), 2), np.nan)
     distances[near] = np.column_stack([across, past])
     return distances
+
+
+def trace_sheet(across: np.ndarray, past: np.ndarray, spacing: float) -> trimesh.Trimesh:
+    """The sheet that two (N, N, N) grids of distances describe, less any scraps. The grids start at -0.5."""
+    if not across.min() < 0 < across.max():
+        return trimesh.Trimesh()
+    vertices, faces, _, _ = marching_cubes(across, 0)
+    vertices, faces = cut(vertices, faces, map_coordinates(past, vertices.T, order=1, mode="nearest"))
+    vertices = vertices * spacing - 0.5
+    piece_of = label_components(*directed_edges(faces).T, len(vertices))[faces[:, 0]]
+    areas = np.bincount(piece_of, trimesh.triangles.area(vertices[faces]))
+    return trimesh.Trimesh(vertices, faces[areas[piece_of] > _SCRAP_AREA], process=False)
 
 
 def _wound_outward(mesh: trimesh.Trimesh) -> trimesh.Trimesh:

@@ -6,13 +6,14 @@ import torch
 from diffusers import ConfigMixin, ModelMixin
 from diffusers.configuration_utils import register_to_config
 
+from ..geometry.sides import trace_sheet
 from .blocks import Backbone, depth_to_space
-from .wavelet import filter_axes
+from .wavelet import WaveletUDFTransform
 
 # Typical sizes of the coefficients and the distances, which keep the network's own values near one.
 COARSE_MEAN, COARSE_SCALE, DISTANCE_SCALE = 0.09, 0.026, 0.02
-# Over this range of its own values, the rough field takes over from the predicted one.
-HANDOVER = (0.04, 0.055)
+# The network is trained only near surfaces. So a sheet ends where the coarse field puts it farther than this from one.
+FARTHEST = 0.06
 
 
 class UDiFFSheetPredictor(ModelMixin, ConfigMixin):
@@ -39,17 +40,19 @@ class UDiFFSheetPredictor(ModelMixin, ConfigMixin):
     def forward(self, coarse: torch.Tensor) -> torch.Tensor:
         return depth_to_space(self.backbone((coarse - COARSE_MEAN) / COARSE_SCALE), 2).float() * DISTANCE_SCALE
 
-    def sharpen(self, coarse: torch.Tensor, rough: torch.Tensor) -> torch.Tensor:
-        """The (B, 1, R, R, R) unsigned fields, given the `rough` ones that the coarse coefficients alone decode to."""
-        across, past = _cubic(self(coarse.to(self.dtype)), rough.shape[-1]).split(1, dim=1)
-        low, high = HANDOVER
-        return torch.hypot(across, past.relu()).lerp_(rough, ((rough - low) / (high - low)).clamp_(0, 1))
+    def decode(self, coarse: torch.Tensor, wavelet: WaveletUDFTransform) -> torch.Tensor:
+        """The (B, 1, R, R, R) unsigned fields of the predicted sheets."""
+        across, past = self(coarse.to(self.dtype)).unbind(1)
+        past = past.maximum(wavelet.upsample(coarse)[:, 0] - FARTHEST)
+        resolution, truncation = wavelet.config.resolution, wavelet.config.truncation
+        fields = torch.full((len(coarse), 1, *[resolution] * 3), truncation)
+        for field, distances in zip(fields, torch.stack([across, past], dim=1).cpu().numpy(), strict=True):
+            sheet = trace_sheet(*distances, node_spacing(wavelet))
+            if len(sheet.faces):
+                field[:] = wavelet.field_of(sheet)
+        return fields.to(coarse.device)
 
 
-def _cubic(volume: torch.Tensor, size: int) -> torch.Tensor:
-    """Catmull-Rom interpolation to a finer grid, on which every so many nodes are the volume's own."""
-    positions = torch.arange(size, device=volume.device)[:, None] * (volume.shape[-1] / size)
-    sources = positions.long() + torch.arange(-1, 3, device=volume.device)
-    gaps = (positions - sources).abs()
-    weights = torch.where(gaps < 1, 1 + gaps**2 * (1.5 * gaps - 2.5), -0.5 * (gaps - 1) * (gaps - 2) ** 2)
-    return filter_axes(volume, weights, sources)
+def node_spacing(wavelet: WaveletUDFTransform) -> float:
+    """The distance between the nodes of the wavelet's fine level. The first is at -0.5."""
+    return 2 ** (wavelet.config.levels - 1) / (wavelet.config.resolution - 1)

@@ -61,14 +61,14 @@ class WaveletUDFTransform(UDFCodec):
         size = volume.shape[-1]
         taps = torch.arange(len(self.decomposition), device=volume.device)
         sources = 2 * torch.arange(size // 2, device=volume.device)[:, None] + taps - (len(taps) - 1) // 2
-        return filter_axes(volume, self.decomposition.expand(size // 2, -1), sources)
+        return _filter(volume, self.decomposition.expand(size // 2, -1), sources)
 
     def upsample(self, volume: torch.Tensor) -> torch.Tensor:
         size = volume.shape[-1]
         taps = torch.arange(len(self.inversion), device=volume.device)
         # Coefficients sit at the even positions, so each output uses every other tap.
         positions = torch.arange(2 * size, device=volume.device)[:, None] - taps + (len(taps) - 1) // 2
-        return filter_axes(volume, self.inversion * (positions % 2 == 0), positions // 2)
+        return _filter(volume, self.inversion * (positions % 2 == 0), positions // 2)
 
 
 def _unit_gain(taps: list[float]) -> torch.Tensor:
@@ -76,7 +76,7 @@ def _unit_gain(taps: list[float]) -> torch.Tensor:
     return torch.tensor(trimmed / trimmed.sum(), dtype=torch.float32)
 
 
-def filter_axes(volume: torch.Tensor, weights: torch.Tensor, sources: torch.Tensor) -> torch.Tensor:
+def _filter(volume: torch.Tensor, weights: torch.Tensor, sources: torch.Tensor) -> torch.Tensor:
     """Along each axis, make output `i` the weighted mean of the inputs `sources[i]`.
 
     One matrix product an axis is far quicker than a strided convolution. Rows sum to one, so that whatever the filters

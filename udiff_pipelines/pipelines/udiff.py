@@ -307,7 +307,7 @@ class UDiFFPipeline(StoredPipeline):
         """The (B, 1, R, R, R) distance fields of latents."""
         coarse = self.unet.unstandardise(latents.to(self.device, torch.float32))
         if self.sheet_predictor is not None:
-            return self.sheet_predictor.sharpen(coarse, self.wavelet.decode(coarse))
+            return self.sheet_predictor.decode(coarse, self.wavelet)
         fine = None if self.fine_predictor is None else self.fine_predictor(coarse.to(self.fine_predictor.dtype))
         return self.wavelet.decode(coarse, fine).clamp_(min=0)
 

@@ -10,6 +10,7 @@ from torch.nn.functional import affine_grid, grid_sample, interpolate
 from ..atomic import atomic_path
 from ..data.dataset import Record
 from ..geometry.sides import sheet_distances
+from ..models.sheet_predictor import node_spacing
 from .coefficients import Coefficients
 from .examples import Example
 
@@ -34,7 +35,7 @@ def _distances(cache: Coefficients, record: Record) -> torch.Tensor:
     size, resolution = 2 * cache.codec.coarse_shape[-1], cache.codec.config.resolution
     path = cache.data.folder / "cache" / "sheets" / f"{resolution}-{size}" / f"{record.id}.safetensors"
     if not path.exists():
-        spacing, mesh = resolution / size / (resolution - 1), cache.data.load(record.id)
+        spacing, mesh = node_spacing(cache.codec), cache.data.load(record.id)
         points = trimesh.sample.sample_surface(mesh, 10_000, seed=0)[0]
         is_far = np.ones((size,) * 3, bool)
         is_far[*np.rint((points.T + 0.5) / spacing).astype(int).clip(0, size - 1)] = False
