@@ -38,8 +38,10 @@ RUNS = {
     "fixed-wavelet": ("garments", "compact", [UNCONDITIONAL, "wavelet.steps=0"]),
     "vq": ("garments", "sdfusion", [UNCONDITIONAL]),
     "continuous": ("garments", "sdfusion", [UNCONDITIONAL, "autoencoder.model.num_vq_embeddings=0"]),
-    "chairs": ("chairs", "compact", []),
+    "chairs": ("chairs", "compact", ["generator.steps=2500", "sheet.steps=1100"]),
 }
+# The component that a run is also scored without.
+WITHOUT = {"learned-wavelet": "fine_predictor", "chairs": "sheet_predictor"}
 CHAIRS = ("a stool", "a chair with a low back", "a chair with a high back", "an armchair")
 rng = np.random.default_rng(0)
 
@@ -102,7 +104,7 @@ def score(name, pipe, data, folder):
     contact_sheet(meshes[:32]).save(folder / f"{name}.png")
     scores = generation_metrics(clouds(meshes, rng), clouds(tests, rng))
     found = [mesh_topology(mesh) for mesh in meshes]
-    most_loops = 0 if name == "chairs" else 5
+    most_loops = 0 if name.startswith("chairs") else 5
     whole = sum(each.pieces == 1 and each.manifold and each.loops <= most_loops for each in found) / SAMPLES
     sets = " | ".join(
         f"{scores[f'cov_{d}']:.0%} | {1e3 * scores[f'mmd_{d}']:.2f} | {scores[f'nna_{d}']:.0%}" for d in ("cd", "emd")
@@ -121,9 +123,9 @@ def main(folder: Path, only: list[str] | None = None, scale: float = 1.0):
         pipe = train(data.folder, folder / name, config, accelerator)
         minutes = training_minutes(folder / name, config)
         rows.append(f"| {name} | {minutes:.0f} | {score(name, pipe, data, folder)} |")
-        if name == "learned-wavelet":
-            pipe.register_modules(fine_predictor=None)
-            rows.append(f"| no fine predictor | | {score('no-fine-predictor', pipe, data, folder)} |")
+        if part := WITHOUT.get(name):
+            pipe.register_modules(**{part: None})
+            rows.append(f"| {name}, no {part} | | {score(f'{name}-no-{part}', pipe, data, folder)} |")
     sets = " | ".join(f"COV-{name} | MMD-{name} x1e3 | 1-NNA-{name}" for name in ("CD", "EMD"))
     print(f"| Model | Minutes | Codec's surface error | {sets} | Whole | GMACs a step | MB a sample |")
     print("|---" * 12 + "|", *rows, sep="\n")
