@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from udiff_pipelines.cli.evaluate import evaluate
 from udiff_pipelines.data.dataset import PreparedData, Record
+from udiff_pipelines.evaluation import sources
 from udiff_pipelines.evaluation.benchmark import Settings, evaluate_completion, evaluate_generation
 from udiff_pipelines.evaluation.generation import generation_metrics
 from udiff_pipelines.geometry.frame import to_unit_frame
@@ -103,3 +104,10 @@ def test_a_broken_shape_is_named_and_never_skipped(tmp_path, name, content):
     (ours / name).write_text(content)
     with pytest.raises(ValueError, match=name):
         run(ours, write(tmp_path / "true", SHAPES[:1]))
+
+
+def test_an_array_of_too_many_points_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_ELEMENTS", 99)
+    np.save(tmp_path / "cloud.npy", np.zeros((100, 3)))
+    with pytest.raises(ValueError, match="100 points a shape; the limit"):
+        sources.stored_shapes(tmp_path)

@@ -12,6 +12,7 @@ import trimesh
 from ..data.dataset import PreparedData, Shape
 from ..data.layouts import find_sources, list_files
 from ..geometry.files import SHAPE_SUFFIXES, load_array, load_shape
+from ..geometry.files.contents import MAX_ELEMENTS
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +57,8 @@ def _array_shapes(folder: Path, name: str) -> Stored:
     shape = load_array(folder / name).shape
     if len(shape) not in (2, 3) or shape[-1] != 3 or 0 in shape:
         raise ValueError(f"{folder / name} must have shape (points, 3) or (shapes, points, 3), not {shape}.")
+    if shape[-2] > MAX_ELEMENTS:
+        raise ValueError(f"{folder / name} has {shape[-2]:,} points a shape; the limit is {MAX_ELEMENTS:,}.")
 
     def cloud(index: int) -> Shape:
         return trimesh.PointCloud(np.array(load_array(folder / name).reshape(-1, *shape[-2:])[index], dtype=np.float64))
