@@ -150,3 +150,15 @@ def test_bad_arguments_are_named_before_any_work(tiny_pipeline, options, message
     tiny_pipeline.unet.forward = None
     with pytest.raises((ValueError, TypeError), match=message):
         tiny_pipeline(**options)
+
+
+def test_a_shape_with_no_condition_follows_a_prototype_that_its_noise_picks(tiny_pipeline):
+    def latents(*prompt, **options):
+        return tiny_pipeline(*prompt, generator=seeded(), output_type="latent", **options).meshes[0]
+
+    free, asked = latents(), latents("a tube")
+    assert torch.allclose(latents(["", "a tube"]), free, atol=1e-4)
+    assert torch.allclose(latents("a tube", guidance_scale=0), free, atol=1e-4)
+    tiny_pipeline.caption_bank.prototypes.neg_()
+    assert not torch.allclose(latents(), free, atol=1e-3)
+    assert torch.equal(latents("a tube"), asked)

@@ -45,6 +45,13 @@ class CaptionBank(ModelMixin, ConfigMixin):
         captions = normalize(prototypes * self.scale + self.mean, dim=-1)
         return (IMAGE_SHARPNESS * embeddings.to(prototypes) @ captions.T).softmax(dim=-1) @ prototypes
 
+    def from_noise(self, noise: torch.Tensor) -> torch.Tensor:
+        """A random prototype for each of N noise volumes.
+
+        With no condition at all, a small UNet drifts to the commonest kinds of shape, and to mixtures of two kinds.
+        """
+        return self.prototypes[noise.flatten(1)[:, : len(self.prototypes)].argmax(dim=1)].float()
+
     def from_categories(self, names: Sequence[str]) -> torch.Tensor:
         """The conditions for category names, in any letter case."""
         known = [name.casefold() for name in self.config.categories]

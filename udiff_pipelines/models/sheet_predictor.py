@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from diffusers import ConfigMixin, ModelMixin
 from diffusers.configuration_utils import register_to_config
+from scipy.ndimage import gaussian_filter
 
 from ..geometry.sides import trace_sheet
 from .blocks import Backbone, depth_to_space
@@ -14,6 +16,7 @@ from .wavelet import WaveletUDFTransform
 COARSE_MEAN, COARSE_SCALE, DISTANCE_SCALE = 0.09, 0.026, 0.02
 # The network is trained only near surfaces. So a sheet ends where the coarse field puts it farther than this from one.
 FARTHEST = 0.06
+BLUR = 1.5  # In nodes.
 
 
 class UDiFFSheetPredictor(ModelMixin, ConfigMixin):
@@ -40,14 +43,17 @@ class UDiFFSheetPredictor(ModelMixin, ConfigMixin):
     def forward(self, coarse: torch.Tensor) -> torch.Tensor:
         return depth_to_space(self.backbone((coarse - COARSE_MEAN) / COARSE_SCALE), 2).float() * DISTANCE_SCALE
 
+    @torch.no_grad()
     def decode(self, coarse: torch.Tensor, wavelet: WaveletUDFTransform) -> torch.Tensor:
         """The (B, 1, R, R, R) unsigned fields of the predicted sheets."""
-        across, past = self(coarse.to(self.dtype)).unbind(1)
-        past = past.maximum(wavelet.upsample(coarse)[:, 0] - FARTHEST)
+        distances, rough = self(coarse.to(self.dtype)).cpu().numpy(), wavelet.upsample(coarse)[:, 0].cpu().numpy()
         resolution, truncation = wavelet.config.resolution, wavelet.config.truncation
         fields = torch.full((len(coarse), 1, *[resolution] * 3), truncation)
-        for field, distances in zip(fields, torch.stack([across, past], dim=1).cpu().numpy(), strict=True):
-            sheet = trace_sheet(*distances, node_spacing(wavelet))
+        for field, (across, past), gaps in zip(fields, distances, rough, strict=True):
+            # Averaging flattens the narrow valleys and ridges that are straps and slits. This restores them, and leaves
+            # the even slope across a plain border as it is.
+            past = 2 * past - gaussian_filter(past, BLUR, mode="nearest")
+            sheet = trace_sheet(across, np.maximum(past, gaps - FARTHEST), node_spacing(wavelet))
             if len(sheet.faces):
                 field[:] = wavelet.field_of(sheet)
         return fields.to(coarse.device)

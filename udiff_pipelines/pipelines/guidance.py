@@ -21,6 +21,7 @@ class Guidance:
         negative: The (B, D) embedding to move away from, in place of the empty one.
         partial: (B, 1, S, S, S) nearness to partial shapes.
         ceiling: The partial shapes' own latents. More surface can only be nearer, so a whole's lie at or below them.
+        stand_in: A (B, D) embedding that every pass adds. It is zero but for shapes that have no condition.
     """
 
     conditions: list[tuple[float, torch.Tensor]] = field(default_factory=list)
@@ -28,17 +29,29 @@ class Guidance:
     partial: torch.Tensor | None = None
     partial_weight: float = 1.0
     ceiling: torch.Tensor | None = None
+    stand_in: torch.Tensor | None = None
 
     def select(self, rows: torch.Tensor) -> Self:
         """The guidance of some rows, which may repeat."""
         tensors: dict[str, Any] = {name: value[rows] for name, value in vars(self).items() if torch.is_tensor(value)}
         return replace(self, conditions=[(weight, value[rows]) for weight, value in self.conditions], **tensors)
 
+    def or_else(self, embeddings: torch.Tensor) -> Self:
+        """The guidance, with (B, D) embeddings standing in for the shapes of which it says nothing."""
+        if self.partial is not None and self.partial_weight:
+            return self
+        said = [value for weight, value in self.conditions if weight]
+        for value in said if self.negative is None else [*said, self.negative]:
+            embeddings = embeddings * ~value.any(dim=1, keepdim=True)
+        return replace(self, stand_in=embeddings)
+
     def predict(
         self, unet: UDiFFUNet3DConditionModel, noisy: torch.Tensor, timestep: torch.Tensor, signal: float
     ) -> torch.Tensor:
         """The guided prediction for noisy volumes, from one batched pass."""
         weights, embeddings, partials = zip(*self._branches(signal < GUIDED_UNTIL), strict=True)
+        if self.stand_in is not None:
+            embeddings = tuple(self.stand_in if each is None else self.stand_in + each for each in embeddings)
         predictions = unet(
             noisy.repeat(len(weights), 1, 1, 1, 1).to(unet.dtype),
             timestep,

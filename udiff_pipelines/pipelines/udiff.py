@@ -287,6 +287,8 @@ class UDiFFPipeline(StoredPipeline):
             if not len(timesteps):
                 return originals
             latents = scheduler.add_noise(originals, noise, timesteps[:1])
+        elif self.caption_bank is not None:
+            guidance = guidance.or_else(self.caption_bank.from_noise(noise))
         takes_generator = "generator" in inspect.signature(scheduler.step).parameters
         step_options = {"generator": generators} if takes_generator else {}
 
