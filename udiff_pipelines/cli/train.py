@@ -27,7 +27,7 @@ def train(
     ] = None,
     hub_private: Annotated[bool, Option("--hub_private", help="Make a new repository private.")] = False,
 ) -> None:
-    """Train the codec, the generator and the fine predictor, and save them as a pipeline."""
+    """Train the codec, the generator and its decoders, and save them as a pipeline."""
     from ..training.config import TrainingConfig
 
     config = TrainingConfig.load(preset or ("finetune" if init_from else "compact"), overrides or ())

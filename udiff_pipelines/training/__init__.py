@@ -1,1 +1,1 @@
-"""The training stages: wavelet, generator and fine predictor."""
+"""The training stages: codec, generator, fine predictor and sheet predictor."""
