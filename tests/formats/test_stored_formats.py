@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from safetensors.torch import load_file
 from tiny import seeded
 
-from udiff_pipelines import UDFAutoencoder, UDiFFPipeline
+from udiff_pipelines import UDFAutoencoder, UDiFFPipeline, UDiFFSheetPredictor
 from udiff_pipelines.data import dataset
 from udiff_pipelines.pipelines import storage
 from udiff_pipelines.training import state
@@ -36,6 +36,11 @@ def test_a_checkpoint_gives_the_field_that_it_gave(stored):
     assert torch.allclose(field, expected["field"], atol=1e-4)
     codec = UDFAutoencoder.from_pretrained("autoencoder")
     assert torch.allclose(codec.decode(*codec.encode(expected["field"])), expected["rebuilt"], atol=1e-4)
+
+
+def test_a_sheet_predictor_gives_the_distances_that_it_gave(stored):
+    predictor, expected = UDiFFSheetPredictor.from_pretrained("sheet_predictor"), load_file("sheet.safetensors")
+    assert torch.allclose(predictor(expected["coarse"]), expected["distances"], atol=1e-5)
 
 
 def test_prepared_data_opens_whole(stored):
