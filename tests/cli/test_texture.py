@@ -36,9 +36,9 @@ def test_a_glb_of_two_materials_without_uvs_is_painted_as_asked():
     for part, shade in zip(parts, ([0, 255, 0], [255, 255, 0]), strict=True):
         part.visual = trimesh.visual.TextureVisuals(material=trimesh.visual.material.PBRMaterial(baseColorFactor=shade))
     trimesh.Scene(parts).export("two.glb")
-    for name in ("red", "blue"):
-        assert "Wrote two-textured.glb: 4,608 faces" in run("two.glb", name).output
-        np.testing.assert_allclose(mean_colour("two-textured.glb"), colour(name), atol=3)
+    for name, path in (("red", "two-textured.glb"), ("blue", "two-textured_2.glb")):
+        assert f"Wrote {path}: 4,608 faces" in run("two.glb", name).output
+        np.testing.assert_allclose(mean_colour(path), colour(name), atol=3)
 
 
 def test_a_face_budget_keeps_the_borders_and_the_texture():

@@ -205,7 +205,7 @@ def test_a_sheet_predictor_that_cannot_be_trained_is_refused_at_once(train, tmp_
 
 @pytest.mark.parametrize("codes", [512, 0])
 def test_the_autoencoder_serves_the_same_trainer_and_pipeline(train, tmp_path, codes):
-    codec = f"autoencoder={{steps=120, batch_size=1, model={{resolution=32, num_vq_embeddings={codes}}}}}"
+    codec = f"autoencoder={{steps=200, batch_size=1, model={{resolution=32, num_vq_embeddings={codes}}}}}"
     train(tmp_path, "codec=autoencoder", codec, "sheet.steps=0", "checkpoint_seconds=99")
     pipe = UDiFFPipeline.from_pretrained(tmp_path)
     assert pipe.fine_predictor is None
