@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from ..jit import compiled
 from .frame import Frame
 from .raster import Fragments, rasterize
-from .topology import MERGE_DIGITS, directed_edges, label_components
+from .topology import MERGE_DIGITS, directed_edges, label_components, label_pieces
 
 MAX_FACES = 2_000_000
 MIN_RESOLUTION, MAX_RESOLUTION = 64, 4096
@@ -59,9 +59,7 @@ class Atlas:
     @cached_property
     def piece_of(self) -> np.ndarray:
         """(F,) labels of the groups of faces that are joined."""
-        return label_components(self.faces[:, :2].ravel(), self.faces[:, 1:].ravel(), len(self.points))[
-            self.faces[:, 0]
-        ]
+        return label_pieces(self.faces, len(self.points))
 
     @cached_property
     def normals(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from skimage.measure import marching_cubes
 
 from .meshing.pieces import wind_alike
 from .meshing.trim import cut
-from .topology import directed_edges, label_components, merge_by_position, outward_flux
+from .topology import label_pieces, merge_by_position, outward_flux
 
 # The distance past the border goes no lower than minus this.
 DEEPEST = 0.03
@@ -48,20 +48,15 @@ def trace_sheet(across: np.ndarray, past: np.ndarray, spacing: float) -> trimesh
     vertices, faces, _, _ = marching_cubes(across, 0)
     vertices, faces = cut(vertices, faces, map_coordinates(past, vertices.T, order=1, mode="nearest"))
     vertices = vertices * spacing - 0.5
-    piece_of = _pieces(faces, len(vertices))
+    piece_of = label_pieces(faces, len(vertices))
     areas = np.bincount(piece_of, trimesh.triangles.area(vertices[faces]))
     return trimesh.Trimesh(vertices, faces[areas[piece_of] > _SCRAP_AREA], process=False)
-
-
-def _pieces(faces: np.ndarray, vertex_count: int) -> np.ndarray:
-    starts, ends = directed_edges(faces).T
-    return label_components(starts, ends, vertex_count)[faces[:, 0]]
 
 
 def _wound_outward(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
     vertices, faces = merge_by_position(mesh.vertices, mesh.faces)
     faces = wind_alike(faces)
-    piece_of = _pieces(faces, len(vertices))
+    piece_of = label_pieces(faces, len(vertices))
     inward = outward_flux(vertices, faces, piece_of)[piece_of] < 0
     return trimesh.Trimesh(vertices, np.where(inward[:, None], faces[:, ::-1], faces), process=False)
 

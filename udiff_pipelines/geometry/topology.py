@@ -81,6 +81,11 @@ def label_components(starts: np.ndarray, ends: np.ndarray, count: int) -> np.nda
     return connected_components(graph, directed=False)[1]
 
 
+def label_pieces(faces: np.ndarray, vertex_count: int) -> np.ndarray:
+    """The (F,) labels of (F, 3) faces, the same for those that are joined through their vertices."""
+    return label_components(faces[:, :2].ravel(), faces[:, 1:].ravel(), vertex_count)[faces[:, 0]]
+
+
 def outward_flux(vertices: np.ndarray, faces: np.ndarray, piece_of: np.ndarray | None = None) -> np.ndarray:
     """For each piece, the signed volume of the cones from its centre to its faces: positive if it is wound outward.
 

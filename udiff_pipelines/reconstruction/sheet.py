@@ -11,7 +11,7 @@ from ..geometry.distance import mesh_to_udf
 from ..geometry.frame import Frame
 from ..geometry.meshing import udf_to_mesh
 from ..geometry.reduce import drop_unused
-from ..geometry.topology import directed_edges, label_components
+from ..geometry.topology import directed_edges, label_components, label_pieces
 
 _RESOLUTIONS = (32, 384)
 _TRUNCATION = 5  # In voxels.
@@ -47,7 +47,7 @@ def merge_into_sheet(
     normals = np.asarray(mesh.vertex_normals)
     spacing = spacing[KDTree(points).query(vertices, eps=1)[1]]
 
-    piece = label_components(faces[:, :2].ravel(), faces[:, 1:].ravel(), len(vertices))[faces[:, 0]]
+    piece = label_pieces(faces, len(vertices))
     areas = np.bincount(piece, mesh.area_faces * (frame.scale / spacing[faces[:, 0]]) ** 2)
     faces = faces[areas[piece] >= min(_SPECK_AREA, areas.max())]
 
