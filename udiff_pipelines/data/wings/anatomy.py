@@ -27,7 +27,7 @@ def _legs(
     tuck = rng.uniform(0, 0.25) if rng.random() < 0.6 else rng.uniform(0.6, 1)
     thigh, shin, foot = np.radians([knee - 12 - 30 * tuck, -62 - 25 * tuck, -12 - 60 * tuck])
     legs = []
-    for heading in np.radians(np.array(headings) + rng.uniform(-6, 6)):
+    for heading in np.radians(np.array(headings) * rng.uniform(0.9, 1.2) + rng.uniform(-15, 10)):
         joints = [np.add(hip, (0, 0, 0.2 * length * np.sin(heading)))]
         for slope, share in ((thigh, 0.42), (shin, 0.45), (foot, 0.13)):
             direction = np.cos(slope) * np.cos(heading), np.sin(slope), np.cos(slope) * np.sin(heading)
@@ -40,8 +40,8 @@ def _antenna(
     rng: np.random.Generator, base: Point, length: float, rise: float, bend: float, spread: float = 30
 ) -> np.ndarray:
     """(5, 3) joints that leave the head `rise` degrees above level, and bend down by `bend` towards the tip."""
-    slopes = np.radians(rise + rng.uniform(-10, 10) - np.linspace(0, bend, 4))
-    outward = np.radians(spread + rng.uniform(-5, 7))
+    slopes = np.radians(rise + rng.uniform(-20, 20) - np.linspace(0, bend, 4))
+    outward = np.radians(spread + rng.uniform(-5, 14))
     steps = np.column_stack([np.full(4, np.tan(outward)), np.sin(slopes), np.cos(slopes)]) * np.cos(outward)
     return np.vstack([base, steps * length * rng.uniform(0.88, 1.12) / 4]).cumsum(axis=0)
 

@@ -1,5 +1,7 @@
 """Assemble a creature so that a 64^3 distance field can hold it: nothing too thin, and no two sheets too close."""
 
+from dataclasses import replace
+
 import numpy as np
 import trimesh
 from scipy.spatial import KDTree
@@ -30,9 +32,19 @@ def make_creature(category: str, rng: np.random.Generator) -> trimesh.Trimesh:
         raise ValueError(f"Unknown creature {category!r}. Choose from: {', '.join(ANATOMIES)}.")
     while True:
         parts, wings = ANATOMIES[category](rng)
-        creature = _assemble(np.concatenate(parts), wings, build=rng.uniform(0.9, 1.1, 3))
+        creature = _assemble(np.concatenate(parts), _mid_beat(wings, rng), build=rng.uniform(0.88, 1.12, 3))
         if creature is not None:
-            return creature
+            nose_up = np.radians(rng.triangular(-10, 0, 32))
+            return creature.apply_transform(trimesh.transformations.rotation_matrix(-nose_up, (1, 0, 0)))
+
+
+def _mid_beat(wings: list[Wing], rng: np.random.Generator) -> list[Wing]:
+    """The wings at a random moment of one shared stroke, all a little larger or smaller."""
+    flap, sweep, size = rng.uniform(-30, 25), rng.uniform(-15, 15), rng.uniform(0.88, 1.15)
+    return [
+        replace(it, flap=it.flap + flap, sweep=it.sweep + sweep, length=it.length * size, width=it.width * size)
+        for it in wings
+    ]
 
 
 def _assemble(parts: np.ndarray, wings: list[Wing], build: np.ndarray) -> trimesh.Trimesh | None:
