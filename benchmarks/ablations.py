@@ -30,14 +30,16 @@ from udiff_pipelines.training.config import STAGES, TrainingConfig
 from udiff_pipelines.training.run import train
 
 SHAPES, SAMPLES = 1000, 100
-SHARED = ["use_partials=false", "validation_steps=0", "generator={steps=3500, batch_size=16, ema_decay=0.995}"]
+SHARED = ["use_partials=false", "validation_steps=0", "generator={steps=3400, batch_size=16, ema_decay=0.995}"]
 UNCONDITIONAL = "use_captions=false"
+# An autoencoder takes longer to train than the wavelet and its fine predictor, and its generator pays for that.
+LATENT = [UNCONDITIONAL, "autoencoder.steps=2000", "generator.steps=2600"]
 # Each run's data, preset and overrides.
 RUNS = {
     "learned-wavelet": ("garments", "compact", [UNCONDITIONAL]),
     "fixed-wavelet": ("garments", "compact", [UNCONDITIONAL, "wavelet.steps=0"]),
-    "vq": ("garments", "sdfusion", [UNCONDITIONAL]),
-    "continuous": ("garments", "sdfusion", [UNCONDITIONAL, "autoencoder.model.num_vq_embeddings=0"]),
+    "vq": ("garments", "sdfusion", LATENT),
+    "continuous": ("garments", "sdfusion", [*LATENT, "autoencoder.model.num_vq_embeddings=0"]),
     "chairs": ("chairs", "compact", ["generator.steps=2500", "sheet.steps=1100"]),
 }
 # The component that a run is also scored without.

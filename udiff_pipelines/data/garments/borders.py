@@ -141,7 +141,7 @@ def _straps(pattern: Pattern, rng: np.random.Generator) -> list[Cut]:
 
 def _front_opening(pattern: Pattern, at_neck: float, rng: np.random.Generator) -> Cut:
     """A slit down the front, which widens to the neck as lapels do, and may fall open towards the hem."""
-    narrowest = 0.56 * GAP * pattern.size + rng.triangular(0, 0, 0.04)
+    narrowest = 0.68 * GAP * pattern.size + rng.triangular(0, 0, 0.04)
     lapel, cutaway = rng.uniform(1.1, 1.36), max(rng.uniform(-0.06, 0.09), 0)
 
     def cut(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:

@@ -77,8 +77,10 @@ def _write(style: Style, rng: np.random.Generator) -> Caption:
     before: list[str] = []
     after: list[str] = []
     for trait, chance in words.MENTIONS.items():
-        goes_without_saying = len(claims.get(trait, ())) == 1 or style.get(trait) == "level"
-        if trait in style and rng.random() < chance * (0.1 if goes_without_saying else 1):
+        if style.get(trait) == "level":  # Any other hem is always named, so nobody gets one unasked.
+            claims[trait] = ["level"]
+        goes_without_saying = len(claims.get(trait, ())) == 1
+        if trait in style and rng.random() < chance * (0.05 if goes_without_saying else 1):
             phrases = words.PHRASES[trait]
             phrase = pick(phrases.get(f"{kind}:{style[trait]}") or phrases[style[trait]])
             (after if phrase.startswith(("with ", "that ")) else before).append(phrase)

@@ -15,7 +15,7 @@ _FLUTES = {
     "loose": ((6, 10), (0.03, 0.08)),
     "a-line": ((6, 11), (0.07, 0.16)),
     "flared": ((9, 16), (0.16, 0.25)),
-    "pleated": ((17, 25), (0.15, 0.2)),
+    "pleated": ((22, 23), (0.17, 0.2)),
     "poncho": ((8, 14), (0.07, 0.14)),
 }
 
@@ -36,15 +36,17 @@ def flutes(style: Style, pattern: Pattern, vertices: np.ndarray, rng: np.random.
     counts, heights = _FLUTES[cut]
     room = at_height(girths, 0.6 * pattern.hem + 0.4 * hang) / (SHORTEST_WAVE * pattern.size)
     count = min(int(rng.integers(*counts)), int(room / (1.15 if is_pleated else 1.6)))
-    wavelength = at_height(girths, y) / count
-    phase, strength = count * angle + rng.uniform(0, 2 * np.pi), np.ones(len(x))
     if is_pleated:
-        strength = ramp(fall, 0, 0.35)
+        # A ridge runs down the middle of the front and back. Pleats that start anywhere are learned as their mean.
+        count -= count % 2
+        phase, strength = count * angle + np.pi / 2, ramp(fall, 0, 0.35)
     else:
+        phase, strength = count * angle + rng.uniform(0, 2 * np.pi), np.ones(len(x))
         for turns in (2, 3, 5):
             phase += rng.uniform(0.04, 0.13) * count / turns * np.sin(turns * angle + rng.uniform(0, 7) + 0.6 * fall)
             strength += 0.17 * np.sin((turns + 1) * angle + rng.uniform(0, 7))
         strength *= ramp(fall, 0, 0.2) * fall ** rng.uniform(0.3, 0.8)
+    wavelength = at_height(girths, y) / count
     strength *= ramp(wavelength / pattern.size, 0.65 * SHORTEST_WAVE, SHORTEST_WAVE)
     strength *= ramp(trunk.distance(x, y, z), 0.02, 0.005)  # Sleeves have none.
     height = rng.uniform(*heights) * wavelength * strength * np.sin(phase)

@@ -26,7 +26,7 @@ _HEMS = {
 # By cut: the ease round the trunk, and how fast cloth may follow the body inward as it falls, in metres a metre.
 _FITS = {"fitted": ((0.002, 0.010), (0.35, 0.9)), "loose": ((0.016, 0.036), (-0.05, 0.06))}
 # How fast a skirt widens as it falls.
-_FLARES = {"a-line": (0.1, 0.17), "flared": (0.27, 0.44), "pleated": (0.08, 0.24)}
+_FLARES = {"a-line": (0.135, 0.185), "flared": (0.28, 0.46), "pleated": (0.08, 0.24)}
 _SLEEVE_LENGTHS = {"short": (0.145, 0.21), "elbow": (0.31, 0.37), "long": (0.51, 0.58)}
 
 
@@ -134,7 +134,7 @@ def _fit(style: Style, rng: np.random.Generator) -> _Fit:
     is_roomy = cut in ("loose", "straight", "wide") or (cut == "a-line" and kind != "skirt" and rng.random() < 0.3)
     ease, inward = (rng.uniform(*span) for span in _FITS["loose" if is_roomy else "fitted"])
     if kind in ("dress", "skirt") or kind in LEGGED:
-        ease, inward = ease * (0.65 if is_roomy else 1), max(inward, 0.0)
+        ease, inward = ease * (0.65 if is_roomy else 1), 0.0 if is_roomy else inward
     return _Fit(is_roomy, ease + 0.008 * (kind in ("jacket", "coat")), inward)
 
 
@@ -153,7 +153,8 @@ def _trunk(style: Style, body: Body, fit: _Fit, top: float, hem: float, rng: np.
 
     hang, squareness = BUST if is_roomy and kind not in FROM_WAIST else HIP, body.trunk.squareness
     if cut == "fitted" and kind in ("dress", "skirt"):
-        radii = _fall(radii, HIP, rng.uniform(0.05, 0.11))
+        radii = _fall(radii, HIP, rng.uniform(0.06, 0.11))
+        radii -= rng.uniform(0.04, 0.075) * np.clip(HIP - LEVELS, 0, 0.22)  # It presses the thighs together.
     elif cut in _FLARES and kind not in LEGGED:
         flare = rng.uniform(*_FLARES[cut]) + 0.025 * (kind != "skirt")
         hang, hips = waist - 0.02, _fall(radii, waist, 0)
@@ -166,7 +167,7 @@ def _trunk(style: Style, body: Body, fit: _Fit, top: float, hem: float, rng: np.
         radii = np.where(waist > LEVELS, hips, radii) + np.outer([1, front, back], spread)
         squareness = squareness + (rng.uniform(1.7, 2.1) - squareness) * ramp(spread, 0, 0.07)
     elif cut == "straight" and kind not in LEGGED:
-        radii += rng.uniform(0, 0.025) * np.maximum(HIP - LEVELS, 0)
+        radii += (rng.uniform(0, 0.014) + 0.012 * (kind != "skirt")) * np.maximum(HIP - LEVELS, 0)
     radii += ramp(LEVELS, SHOULDER - 0.04, SHOULDER - 0.1) * (soften(radii, 0.018) - radii)
     if style.get("sleeves") == "sleeveless":  # The shoulders may stand out past the body's.
         radii[0] += rng.triangular(0, 0.02, 0.08) * ramp(LEVELS, 1.12, 1.35) * ramp(LEVELS, NECK, SHOULDER)
@@ -224,7 +225,7 @@ def _leg(style: Style, body: Body, trunk: Loft, size: float, rng: np.random.Gene
         cut = "wide"
     inward = {"skin": 1, "fitted": rng.uniform(0.08, 0.2), "flared": 0.2, "wide": rng.uniform(-0.06, -0.005)}
     radii = bare + min(ease, 0.016) + 0.005 * (cut == "fitted") * ramp(LEVELS, CROTCH, KNEE)
-    radii = _fall(radii, CROTCH + STEP, inward.get(cut, rng.uniform(0.035, 0.06) - 0.025 * (cut == "loose")))
+    radii = _fall(radii, CROTCH + STEP, inward.get(cut, rng.uniform(0.025, 0.045) - 0.012 * (cut == "loose")))
     if cut == "flared":
         radii += rng.uniform(0.13, 0.2) * smooth_max(KNEE + 0.04 - LEVELS, 0.0, 0.1)
     radii, bare = (_widen(table, CUFF_RADIUS * size) for table in (soften(radii, 0.02), bare))

@@ -5,17 +5,17 @@ import numpy as np
 # Maps "kind", and each trait that the kind has, to a value: {"kind": "skirt", "length": "midi", ...}.
 Style = dict[str, str]
 
-_NECKLINES: dict[str, float] = {"crew": 3, "scoop": 3, "v": 3, "square": 1, "high": 1}
+_NECKLINES: dict[str, float] = {"crew": 3, "scoop": 3, "v": 3, "square": 1, "high": 1.5}
 _SKIRT: dict[str, dict[str, float]] = {
     "length": {"mini": 3, "knee": 3, "midi": 2, "maxi": 2},
-    "cut": {"fitted": 2, "straight": 2, "a-line": 3, "flared": 3, "pleated": 1.5},
-    "hem": {"level": 6, "high-low": 1, "uneven": 1},
+    "cut": {"fitted": 2.5, "straight": 2.5, "a-line": 3, "flared": 3, "pleated": 2},
+    "hem": {"level": 6, "high-low": 1, "uneven": 1.5},
 }
 
 # How often each kind is drawn, and each value of its traits.
 KINDS = {
-    "dress": 27, "top": 19, "skirt": 14, "jumpsuit": 9, "trousers": 8,
-    "shorts": 7, "jacket": 6, "coat": 4, "leggings": 3, "poncho": 3,
+    "dress": 25, "top": 21, "skirt": 19, "jumpsuit": 6, "trousers": 7,
+    "shorts": 7, "jacket": 6, "coat": 4, "leggings": 2.5, "poncho": 2.5,
 }  # fmt: skip
 TRAITS: dict[str, dict[str, dict[str, float]]] = {
     "dress": {
@@ -53,7 +53,7 @@ TRAITS: dict[str, dict[str, dict[str, float]]] = {
 }
 
 
-def draw(weights: dict[str, float] | dict[str, int], rng: np.random.Generator) -> str:
+def draw(weights: dict[str, float], rng: np.random.Generator) -> str:
     """One key, with a chance in proportion to its weight."""
     chances = np.array(list(weights.values()), dtype=float)
     return list(weights)[rng.choice(len(chances), p=chances / chances.sum())]

@@ -16,6 +16,11 @@ NOUNS: dict[str, dict[str, dict[str, str]]] = {
         "t-shirt dress": {"sleeves": "short", "cut": "straight"},
         "sweater dress|robe|kaftan": {"sleeves": "long|elbow", "cut": "straight|a-line"},
         "pinafore|tank dress": {"sleeves": "sleeveless"},
+        "shirt dress|wrap dress|tea dress": {"sleeves": "short|elbow|long", "cut": "straight|a-line"},
+        "babydoll dress|trapeze dress": {"cut": "a-line", "length": "mini|knee"},
+        "qipao|cheongsam": {"neckline": "high", "cut": "fitted"},
+        "dirndl|prairie dress": {"sleeves": "short|elbow|long", "cut": "a-line|flared", "length": "midi|maxi"},
+        "abaya|cassock|wizard's robe": {"sleeves": "long", "cut": "straight|a-line", "length": "maxi"},
     },
     "top": {
         "top|top|top|top|upper|upper|blouse": {},
@@ -24,8 +29,12 @@ NOUNS: dict[str, dict[str, dict[str, str]]] = {
         "tank top|singlet|muscle shirt|shell top": {"sleeves": "sleeveless"},
         "camisole|cami|strappy top": {"sleeves": "straps"},
         "tube top|bandeau|bustier": {"sleeves": "strapless"},
-        "sweater|jumper|pullover|sweatshirt|hoodie|button-up shirt|dress shirt": {"sleeves": "long"},
-        "turtleneck|roll-neck sweater": {"sleeves": "long", "neckline": "high"},
+        "sweater|sweater|jumper|pullover|sweatshirt|hoodie|knit sweater|fleece|rash guard": {"sleeves": "long"},
+        "button-up shirt|dress shirt|collared shirt|oxford shirt|henley|rugby shirt": {"sleeves": "long"},
+        "turtleneck|turtleneck|turtleneck sweater|roll-neck sweater|polo neck": {"sleeves": "long", "neckline": "high"},
+        "sweater vest|undershirt|vest top": {"sleeves": "sleeveless"},
+        "corset": {"sleeves": "strapless", "cut": "fitted"},
+        "sports bra|bralette": {"sleeves": "straps|sleeveless", "length": "cropped", "cut": "fitted"},
         "crop top|sports top": {"length": "cropped"},
         "tunic|smock": {"length": "thigh"},
     },
@@ -33,37 +42,40 @@ NOUNS: dict[str, dict[str, dict[str, str]]] = {
         "skirt": {},
         "miniskirt|micro skirt": {"length": "mini"},
         "pencil skirt|tube skirt": {"cut": "fitted"},
-        "circle skirt|skater skirt|twirl skirt": {"cut": "flared"},
+        "circle skirt|skater skirt|twirl skirt|petticoat": {"cut": "flared"},
         "kilt|tennis skirt|school skirt": {"cut": "pleated", "length": "mini|knee"},
+        "tutu|ballet skirt": {"cut": "flared", "length": "mini"},
+        "peasant skirt|prairie skirt": {"cut": "a-line|flared", "length": "midi|maxi"},
         "sarong|wrap skirt": {"cut": "straight|a-line"},
     },
     "jumpsuit": {
         "jumpsuit|jumpsuit|jumpsuit|one-piece|onesie": {},
         "romper|playsuit": {"length": "short"},
-        "boiler suit|coveralls|flight suit": {"length": "full", "sleeves": "long|short", "cut": "loose"},
+        "boiler suit|coveralls|flight suit|space suit|snowsuit": {"length": "full", "sleeves": "long|short", "cut": "loose"},
         "catsuit|unitard|wetsuit": {"cut": "fitted"},
         "overalls|dungarees": {"sleeves": "straps|sleeveless", "cut": "loose"},
     },
     "trousers": {
         "trousers|trousers|pants|pants|pant|jeans|slacks": {},
-        "chinos|cargo pants|sweatpants|joggers": {"cut": "fitted|straight"},
-        "palazzo pants|baggy jeans": {"cut": "wide"},
+        "chinos|cargo pants|sweatpants|joggers|khakis|track pants": {"cut": "fitted|straight"},
+        "palazzo pants|baggy jeans|hakama": {"cut": "wide"},
         "bell-bottoms|flares": {"cut": "flared"},
         "culottes": {"cut": "wide", "length": "cropped"},
         "capris|capri pants": {"length": "cropped"},
     },
     "shorts": {
         "shorts|shorts|shorts|short pants|gym shorts": {},
-        "hot pants|boxer shorts|cutoffs": {"length": "short"},
+        "hot pants|boxer shorts|cutoffs|trunks": {"length": "short"},
         "bermuda shorts|bermudas|board shorts": {"length": "knee"},
         "bike shorts|cycling shorts": {"cut": "fitted"},
     },
     "jacket": {
         "jacket|jacket|open jacket|blazer|cardigan|bomber jacket|windbreaker|outerwear": {"sleeves": "long|elbow"},
         "waistcoat|open vest|gilet|jacket": {"sleeves": "sleeveless"},
+        "puffer jacket|anorak|tuxedo jacket|suit jacket|open hoodie|haori": {"sleeves": "long"},
         "bolero|shrug": {"length": "cropped", "sleeves": "long|elbow"},
     },
-    "coat": {"coat|coat|open coat|overcoat|trench coat|raincoat|parka|lab coat|duster|bathrobe": {}},
+    "coat": {"coat|coat|open coat|overcoat|trench coat|raincoat|parka|lab coat|duster|bathrobe|peacoat|kimono": {}},
     "leggings": {"leggings|leggings|tights|yoga pants|running tights": {}},
     "poncho": {"poncho|poncho|cape|rain poncho|cloak": {}},
 }
@@ -103,10 +115,10 @@ PHRASES = {
     },
     "cut": {
         "fitted": "fitted|tight|slim|slim-fit|figure-hugging|skin-tight|narrow|with a close fit",
-        "straight": "straight|straight-cut|column|with a straight silhouette",
+        "straight": "straight|straight|straight-cut|column|with a straight silhouette|that hangs straight down",
         "a-line": "a-line|a-line|A line|gently flared|with an a-line shape",
         "flared": "flared|flared|full|flowing|voluminous|swirling|with a wide hem|with a full flare",
-        "pleated": "pleated|pleated|accordion-pleated|with pleats|with knife pleats",
+        "pleated": "pleated|pleated|accordion-pleated|with pleats|with knife pleats|plissé|box-pleated",
         "loose": "loose|baggy|oversized|boxy|relaxed|wide|with a roomy fit",
         "wide": "wide-leg|wide|baggy|loose|with wide legs",
         "trousers:fitted": "skinny|slim|tight|slim-fit|tapered|with narrow legs",
@@ -120,7 +132,7 @@ PHRASES = {
     },
 }
 # How often a caption mentions each trait.
-MENTIONS = {"sleeves": 0.65, "neckline": 0.2, "length": 0.55, "cut": 0.5, "hem": 0.4}
+MENTIONS = {"sleeves": 0.65, "neckline": 0.2, "length": 0.55, "cut": 0.6, "hem": 1.0}
 
 # None of the words below says anything of the shape.
 COLOURS = (
@@ -133,12 +145,14 @@ FABRICS = (
 )
 MOODS = (
     "elegant|casual|cute|simple|vintage|modern|stylish|classic|cozy|sporty|formal|pretty|plain|fancy|bohemian|gothic|"
-    "summer|winter|women's|men's|kids'|army|sailor|superhero|pirate|Wonder Woman|Pikachu|Iron Man|Christmas|1970s"
+    "summer|winter|women's|men's|kids'|army|sailor|superhero|pirate|Wonder Woman|Pikachu|Iron Man|Christmas|1970s|"
+    "medieval|Victorian|futuristic|steampunk|punk|western|traditional|luxury|worn|thick|lightweight|soft|school|maternity"
 )
 ENDINGS = (
     "for a party|for work|for the beach|for a wedding guest|for everyday wear|for a night out|for my game character|"
     "for autumn|with flowers on it|with white dots|with stripes|with stars|with a logo|with a dragon print|in red|"
     "in navy blue|in black leather|in pale pink silk|in military style|in Hulk style|in Van Gogh style|in anime style|"
+    "for a rainy day|for a date|for a cosplay|for a princess|for a teenager|with pockets|with a belt|with lace trim|"
     "in retro style|made of cotton|on a white background|on a mannequin|, front view|, high quality|, please"
 )
 OPENINGS = (
