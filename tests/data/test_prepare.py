@@ -93,6 +93,20 @@ def test_spreadsheet_tables(folder, table):
     assert (record.texts, record.category) == (['a café "robe", long'], "dress")
 
 
+def test_names_match_in_any_letter_case(folder):
+    folder.add("in/Dress.obj")
+    folder.add("metadata.csv", "file_name,category\nIN/dress.OBJ,Dress\n")
+    assert folder.prepare()["in/Dress.obj"].category == "dress"
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_caption_lists_as_spreadsheets_save_them(folder, delimiter):
+    folder.add("aaa.obj")
+    folder.add("bbb.obj")
+    folder.add("captions.csv", f'My list\n\naaa{delimiter}"A kite, red."\nbbb{delimiter}A hat.{delimiter}\n')
+    assert [record.texts for record in folder.prepare().values()] == [["A kite, red."], ["A hat."]]
+
+
 @pytest.mark.parametrize(
     ("name", "table", "cause"),
     [
@@ -101,6 +115,7 @@ def test_spreadsheet_tables(folder, table):
         ("metadata.csv", "file_name,text\na.obj,red, long\n", "line 2 has more cells"),
         ("metadata.csv", 'file_name,text\na.obj,"red\nb.obj,blue\n', "line 2 opens a quote"),
         ("metadata.jsonl", '{"file_name": "a.obj"}\n{"file', "line 2 is not JSON"),
+        ("captions.csv", "a,red,checked\n", "line 1 has more than an id and a caption"),
         ("metadata.jsonl", '{"text": "x"}', "line 1 has no file_name"),
     ],
 )

@@ -129,6 +129,7 @@ def test_truncated_file_is_refused(write, kind, share):
         ("a.xyz", "1,2,3\n4,000.5,5,6\n", "point 2 has 4 columns"),
         ("a.glb", "version https://git-lfs.github.com/spec/v1", "LFS"),
         ("a.gltf", "[]", "malformed"),
+        ("a.xyz", "#N/A,1,2\n1,2,3\n", "point 1 "),
         ("a.fbx", "x", "must end in"),
     ],
 )
@@ -146,7 +147,15 @@ def test_materials_share_an_atlas(write, tmp_path):
     assert len(load_mesh(path, appearance=False).vertices) == 4
 
 
-@pytest.mark.parametrize("name", ["../outside.png", "{}/outside.png", "link.png"])
+def test_companions_are_found_in_any_letter_case(write, tmp_path):
+    (tmp_path / "maps").mkdir()
+    Image.new("RGB", (8, 8), (0, 255, 0)).save(tmp_path / "maps" / "leaf[1].png")
+    write("a.mtl", "newmtl leaf\nmap_Kd Maps\\LEAF[1].PNG\n")
+    path = write("a.obj", f"mtllib A.MTL\nusemtl leaf\n{SQUARE}vt .5 .5\nf 1/1 2/1 3/1\n")
+    assert colours(load_mesh(path)) == [[0, 255, 0]]
+
+
+@pytest.mark.parametrize("name", ["../OUTSIDE.png", "../outside.png", "{}/outside.png", "link.png"])
 def test_files_outside_the_folder_are_not_read(write, tmp_path, name):
     Image.new("RGB", (8, 8)).save(tmp_path / "outside.png")
     write("in/a.mtl", f"newmtl m\nmap_Kd {name.format(tmp_path)}\n")

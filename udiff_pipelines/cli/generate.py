@@ -43,7 +43,7 @@ def generate(
     device: Annotated[str | None, Option(help="cpu or cuda, for example. By default, a GPU if there is one.")] = None,
 ) -> None:
     """Make a textured mesh from a prompt, a photo, a category or a partial shape."""
-    from ..geometry.files import check_mesh_path, file_stem, load_points
+    from ..geometry.files import check_mesh_path, file_stem, load_shape
     from .output import check_output, unused, write_output
 
     seed = secrets.randbelow(2**31) if seed is None else seed
@@ -54,11 +54,11 @@ def generate(
         return output if count == 1 else output.with_stem(f"{output.stem}-{number + 1:0{len(str(count))}}")
 
     check_output(output or path_of(0), preview and count == 1, image)
-    for path in (image, partial, mesh):
-        if path is not None and not path.is_file():
-            raise FileNotFoundError(f"There is no file {path}.")
-    if output and mesh:
-        check_mesh_path(output, load_points(mesh))
+    if image is not None and not image.is_file():
+        raise FileNotFoundError(f"There is no file {image}.")
+    part, original = (None if path is None else load_shape(path, appearance=False) for path in (partial, mesh))
+    if output and original is not None:
+        check_mesh_path(output, original.bounds)
     if output and partial_bounds:
         check_mesh_path(output, [partial_bounds[:3], partial_bounds[3:]])
     print("Loading the model. The first run also downloads the text encoder and compiles kernels.", file=sys.stderr)
@@ -78,9 +78,9 @@ def generate(
             prompt,
             image,
             category,
-            partial,
+            part,
             partial_bounds=partial_bounds,
-            mesh=mesh,
+            mesh=original,
             strength=strength,
             negative_prompt=negative_prompt,
             num_shapes_per_prompt=len(numbers),

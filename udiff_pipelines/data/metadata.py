@@ -9,6 +9,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 from ..geometry.files.contents import decode
@@ -32,10 +33,11 @@ def find_tables(files: list[str]) -> list[str]:
 
 def apply_table(table: Path, folder: Path, sources: list[Source]) -> list[str]:
     """Add what a table says to the sources, and return the names in it that match none of them."""
-    by_key, by_name = defaultdict(list), {}
+    by_key, by_name, in_any_case = defaultdict(list), {}, defaultdict(list)
     for source in sources:
         by_key[source.key].append(source)
         by_name[_normal(source.name)] = source
+        in_any_case[_normal(source.name).casefold()].append(source)
     home = table.parent.relative_to(folder).as_posix() if table.is_relative_to(folder) else "."
     root = f"{_normal(folder.resolve().as_posix())}/"
 
@@ -43,6 +45,8 @@ def apply_table(table: Path, folder: Path, sources: list[Source]) -> list[str]:
         for path in _normal(f"{home}/{name}"), _normal(name).removeprefix(root):
             if path in by_name:
                 return [by_name[path]]
+            if len(alike := in_any_case.get(path.casefold(), [])) == 1:
+                return alike
         return by_key.get(name, [])
 
     unmatched = []
@@ -61,9 +65,9 @@ def apply_table(table: Path, folder: Path, sources: list[Source]) -> list[str]:
 
 def _apply_row(row: dict[str, Any], line: int, source: Source) -> None:
     texts = row["text"] if isinstance(row.get("text"), list) else [row.get("text")]
-    cleaned = (" ".join(_cell(text, line).split()) for text in texts)
+    cleaned = (" ".join(unicodedata.normalize("NFC", _cell(text, line)).split()) for text in texts)
     source.texts = list(dict.fromkeys([*source.texts, *filter(None, cleaned)]))
-    source.category = _cell(row.get("category"), line) or source.category
+    source.category = _cell(row.get("category"), line).lower() or source.category
     source.group = _cell(row.get("group"), line) or source.group
     if split := _cell(row.get("split"), line).lower():
         if split not in _SPLITS:
@@ -146,6 +150,13 @@ def _headed_rows(lines: list[str], start: int, delimiter: str, header: list[str]
 
 def _listed_rows(lines: list[str], keys: set[str]) -> Iterator[Row]:
     """An id and then its caption, as in Cap3D, or those two after a row number."""
-    for line, cells in _cells(lines, 0, ","):
-        name, *text = cells[1:3] if len(cells) > 2 and cells[1] in keys else cells
-        yield line, {"file_name": name, "text": ", ".join(text)}
+    first_ids = (re.match(rf'"?[\w-]+"?([{_DELIMITERS}])', text) for text in lines[:_MAX_TITLE_LINES])
+    delimiter = mode([found[1] for found in first_ids if found] or ",")
+    for line, cells in _cells(lines, 0, delimiter):
+        name, *rest = cells[1:3] if len(cells) > 2 and cells[1] in keys else cells
+        if name in keys and any(cell.strip() for cell in rest[1:]):
+            raise ValueError(
+                f"line {line} has more than an id and a caption. Quote a caption that holds {delimiter!r}, or add a "
+                "header that names the file_name and text columns"
+            )
+        yield line, {"file_name": name, "text": rest[:1]}

@@ -51,7 +51,11 @@ NOUNS: dict[str, dict[str, dict[str, str]]] = {
     "jumpsuit": {
         "jumpsuit|jumpsuit|jumpsuit|one-piece|onesie": {},
         "romper|playsuit": {"length": "short"},
-        "boiler suit|coveralls|flight suit|space suit|snowsuit": {"length": "full", "sleeves": "long|short", "cut": "loose"},
+        "boiler suit|coveralls|flight suit|space suit|snowsuit": {
+            "length": "full",
+            "sleeves": "long|short",
+            "cut": "loose",
+        },
         "catsuit|unitard|wetsuit": {"cut": "fitted"},
         "overalls|dungarees": {"sleeves": "straps|sleeveless", "cut": "loose"},
     },

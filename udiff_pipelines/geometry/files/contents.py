@@ -1,8 +1,11 @@
 """What every reader returns, and the few things that they share."""
 
+import glob
 import io
 import json
+import re
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -56,13 +59,16 @@ def companion(path: Path, name: str) -> Path | None:
     """The file that a mesh file names, if it is in or under that file's folder.
 
     A name that leads elsewhere is sought in the folder itself, since tools often write paths of their own machine.
+    As on Windows, letter case doesn't matter.
     """
     written = PureWindowsPath(name)  # takes both kinds of slash
     folders = path.parent.resolve(), path.resolve().parent  # these differ for a link, as in the Hub's cache
     for candidate in [written.name] if written.anchor else [written.as_posix(), written.name]:
-        found = (path.parent / candidate).resolve()
-        if any(found.is_relative_to(folder) for folder in folders) and found.is_file():
-            return found
+        any_case = re.sub("[a-zA-Z]", lambda letter: f"[{letter[0]}{letter[0].swapcase()}]", glob.escape(candidate))
+        for spelling in chain([candidate], glob.iglob(any_case, root_dir=path.parent)):  # noqa: PTH207
+            found = (path.parent / spelling).resolve()
+            if any(found.is_relative_to(folder) for folder in folders) and found.is_file():
+                return found
     return None
 
 

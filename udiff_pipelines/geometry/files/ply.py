@@ -59,6 +59,8 @@ def read_ply(data: bytes, path: Path) -> Contents:
                     contents.uv = uv[contents.faces]
     elif "tristrips" in tables:
         contents.faces = _strip_faces(tables["tristrips"])
+    elif any(map(len, face.values())):
+        raise ValueError("its faces have no property named vertex_indices")
     return contents
 
 

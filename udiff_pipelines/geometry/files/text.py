@@ -45,7 +45,7 @@ def read_off(data: bytes, path: Path) -> Contents:
 
 def read_xyz(data: bytes, path: Path) -> Contents:
     """The columns headed x, y and z, or else the first three."""
-    text = re.sub('#.*|"', "", decode(data))
+    text = re.sub(r'#(?=N/A|[A-Z/0]+[!?])|#.*|"', "", decode(data))  # a spreadsheet's #N/A is not a comment
     last = text.rstrip().rpartition("\n")[2]
     decimal_commas = ";" in last or (len(last.split()) >= 3 and not re.search(r",\s|\s,", last))
     lines = _filled_lines(text.replace(",", "." if decimal_commas else " ").replace(";", " "))
