@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
+from unit_clouds import clouds
 
 from udiff_pipelines import UDiFFPipeline, generation_metrics, to_unit_frame
 from udiff_pipelines.data.convert import axes_rotation
@@ -52,10 +53,6 @@ def real_garments(folder):
     return {name: to_unit_frame(mesh) for name, mesh in meshes.items()}
 
 
-def clouds(meshes):
-    return np.stack([surface_points(mesh, 2048, rng) for mesh in meshes])
-
-
 def draw(name, meshes, labels=None):
     if options["sheets"] and meshes:
         contact_sheet(meshes[:60], labels and labels[:60], 10, 180).save(options["sheets"] / f"{name}.png")
@@ -89,7 +86,7 @@ def prompts(seeds: int = 2):
 def unconditional(real: Path, count: int = 200):
     """MMD and COV against real garments."""
     meshes = generate(num_shapes_per_prompt=count)
-    scores = generation_metrics(clouds(map(to_unit_frame, meshes)), clouds(real_garments(real).values()), ["cd"])
+    scores = generation_metrics(clouds(meshes, rng), clouds(real_garments(real).values(), rng), ["cd"])
     print(f"MMD-CD {scores['mmd_cd']:.2e}, COV {scores['cov_cd']:.1%}")
     draw("unconditional", meshes)
 
@@ -131,7 +128,8 @@ def completion(real: Path, every: int = 8):
         for side in (1, -1):
             half = points[side * points[:, 1] > 0][:2048]
             meshes = generate(partial=half, num_shapes_per_prompt=10)
-            topologies, completions = [mesh_topology(mesh) for mesh in meshes], clouds(meshes)
+            topologies = [mesh_topology(mesh) for mesh in meshes]
+            completions = np.stack([surface_points(mesh, 2048, rng) for mesh in meshes])  # In the part's own frame.
             whole = np.mean([found.pieces == 1 and found.manifold and found.loops <= 6 for found in topologies])
             scores.append((unidirectional_hausdorff(half, completions), total_mutual_difference(completions), whole))
             shown += [mesh.submesh([side * mesh.triangles_center[:, 1] > 0], repair=False)[0], *meshes[:4]]

@@ -8,16 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
+from unit_clouds import clouds
 
-from udiff_pipelines import UDiFFPipeline, to_unit_frame
+from udiff_pipelines import UDiFFPipeline
 from udiff_pipelines.data.dataset import PreparedData
 from udiff_pipelines.evaluation.generation import nearest_shapes
-from udiff_pipelines.geometry.sampling import surface_points
-
-
-def clouds(shapes):
-    rng = np.random.default_rng(0)
-    return np.stack([surface_points(to_unit_frame(shape), 2048, rng) for shape in shapes])
 
 
 def main(data: Path, checkpoint: str = "udiff-garments", count: int = 100, device: str = "cpu"):

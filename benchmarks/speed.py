@@ -37,7 +37,7 @@ TIMED = """import contextlib, numpy as np, pathlib, time, udiff_pipelines as u
 from udiff_pipelines.geometry.files import save_mesh
 with contextlib.ExitStack() as stack:
     exec({setup!r})
-    for out, size in ('warm', {least}), ('timed', {size}):
+    for out, size in ('warm{size}', {least}), ('timed{size}', {size}):
         start = time.perf_counter()
         exec({job!r})
     pathlib.Path('seconds').write_text(str(time.perf_counter() - start))
@@ -133,14 +133,42 @@ FEATURES = {
         (400, 1264),
         lambda side: render_views(FabricPainter().paint(garment(), "floral"), str(side), 40, side),
         "udiff reconstruct {size} -o {out}.glb",
+        ("", "save_mesh(u.reconstruct_views(str(size)), out + '.glb')"),
+    ),
+    "synthesize": Feature(
+        "garments",
+        (10, 100),
         None,
+        "udiff synthesize garments -n {size} -o {out}",
+        ("from udiff_pipelines.data.synthesis import synthesize", "synthesize('garments', size, out)"),
     ),
-    "synthesize": Feature("garments", (10, 100), None, "udiff synthesize garments -n {size} -o {out}", None),
-    "prepare": Feature("meshes", (50, 500), insects, "udiff prepare {size} -o {out}", None),
+    "prepare": Feature(
+        "meshes",
+        (50, 500),
+        insects,
+        "udiff prepare {size} -o {out}",
+        ("from udiff_pipelines.data.prepare import prepare", "prepare(str(size), out)"),
+    ),
     "curate": Feature(
-        "models", (5, 50), insects, "udiff curate {size} --captions {size}/metadata.jsonl --views 8 -o {out}", None
+        "models",
+        (5, 50),
+        insects,
+        "udiff curate {size} --captions {size}/metadata.jsonl --views 8 -o {out}",
+        (
+            "from udiff_pipelines.data.curation import curate, export",
+            "curate(str(size), out, f'{size}/metadata.jsonl', export=export.Export(views=8))",
+        ),
     ),
-    "evaluate": Feature("shapes against 8", (8, 80), shapes, "udiff evaluate {size} 8", None),
+    "evaluate": Feature(
+        "shapes against 8",
+        (8, 80),
+        shapes,
+        "udiff evaluate {size} 8",
+        (
+            "from udiff_pipelines.evaluation.benchmark import Settings, evaluate_generation",
+            "evaluate_generation(str(size), pathlib.Path('8'), Settings())",
+        ),
+    ),
     "train": Feature(
         "shapes, for 5 steps",
         (10, 100),

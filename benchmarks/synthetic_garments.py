@@ -11,22 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from unit_clouds import clouds
 
 from udiff_pipelines.data.garments.garment import make_garment
 from udiff_pipelines.data.garments.style import random_style
 from udiff_pipelines.evaluation.garments import mean_absolute_curvature, measurable, measure_style
 from udiff_pipelines.evaluation.generation import generation_metrics
 from udiff_pipelines.evaluation.sources import stored_shapes
-from udiff_pipelines.geometry.frame import to_unit_frame
-from udiff_pipelines.geometry.sampling import surface_points
 
-POINTS, SET_SIZE = 2048, 200
+SET_SIZE = 200
 Z_UP_TO_Y_UP = trimesh.transformations.rotation_matrix(-np.pi / 2, [1, 0, 0])
-
-
-def clouds(meshes):
-    rng = np.random.default_rng(0)
-    return np.array([surface_points(to_unit_frame(mesh), POINTS, rng) for mesh in meshes])
 
 
 def report_curvature(name, meshes):
