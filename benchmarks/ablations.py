@@ -32,8 +32,7 @@ from udiff_pipelines.training.run import train
 SHAPES, SAMPLES = 1000, 100
 SHARED = ["use_partials=false", "validation_steps=0", "generator={steps=3400, batch_size=16, ema_decay=0.995}"]
 UNCONDITIONAL = "use_captions=false"
-# An autoencoder takes longer to train than the wavelet and its fine predictor, and its generator pays for that.
-LATENT = [UNCONDITIONAL, "autoencoder.steps=2000", "generator.steps=2600"]
+LATENT = [UNCONDITIONAL, "autoencoder.steps=2000"]  # As long as the wavelet and its fine predictor take.
 # Each run's data, preset and overrides.
 RUNS = {
     "learned-wavelet": ("garments", "compact", [UNCONDITIONAL]),
