@@ -18,7 +18,7 @@ from skimage.measure import marching_cubes
 from torch.utils.flop_counter import FlopCounterMode
 from unit_clouds import clouds
 
-from udiff_pipelines import generation_metrics, udf_to_mesh
+from udiff_pipelines import UDiFFUNet3DConditionModel, generation_metrics, udf_to_mesh
 from udiff_pipelines.data.dataset import PreparedData
 from udiff_pipelines.data.prepare import prepare
 from udiff_pipelines.data.synthesis import synthesize
@@ -82,13 +82,13 @@ def training_minutes(run, config):
     return seconds / 60
 
 
-def step_cost(pipe):
+def step_cost(unet):
     """The multiply-adds of one denoising pass, and the bytes that it keeps for training on one sample."""
     kept = []
     hooks = torch.autograd.graph.saved_tensors_hooks(lambda tensor: kept.append(tensor.nbytes), lambda _: None)
     with FlopCounterMode(display=False) as counter, hooks:
-        pipe.unet(torch.randn(1, *pipe.wavelet.coarse_shape), 500)
-    return counter.get_total_flops() / 2, sum(kept)
+        unet(torch.randn(1, unet.config.out_channels, *[unet.config.sample_size] * 3), 500)
+    return f"{counter.get_total_flops() / 2e9:.2f} | {sum(kept) / 1e6:.0f}"
 
 
 def score(name, pipe, data, folder):
@@ -110,8 +110,7 @@ def score(name, pipe, data, folder):
     sets = " | ".join(
         f"{scores[f'cov_{d}']:.0%} | {1e3 * scores[f'mmd_{d}']:.2f} | {scores[f'nna_{d}']:.0%}" for d in ("cd", "emd")
     )
-    operations, memory = step_cost(pipe)
-    return f"{np.median(errors):.2f} | {sets} | {whole:.0%} | {operations / 1e9:.2f} | {memory / 1e6:.0f}"
+    return f"{np.median(errors):.2f} | {sets} | {whole:.0%} | {step_cost(pipe.unet)}"
 
 
 def main(folder: Path, only: list[str] | None = None, scale: float = 1.0):
@@ -127,6 +126,8 @@ def main(folder: Path, only: list[str] | None = None, scale: float = 1.0):
         if part := WITHOUT.get(name):
             pipe.register_modules(**{part: None})
             rows.append(f"| {name}, no {part} | | {score(f'{name}-no-{part}', pipe, data, folder)} |")
+    raw = UDiFFUNet3DConditionModel(64, encoder_hid_dim=None, **TrainingConfig.load("sdfusion").generator.model)
+    rows.append(f"| no codec, untrained {'| ' * 10}{step_cost(raw)} |")
     sets = " | ".join(f"COV-{name} | MMD-{name} x1e3 | 1-NNA-{name}" for name in ("CD", "EMD"))
     print(f"| Model | Minutes | Codec's surface error | {sets} | Whole | GMACs a step | MB a sample |")
     print("|---" * 12 + "|", *rows, sep="\n")

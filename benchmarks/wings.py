@@ -4,8 +4,8 @@
 
 A shape counts as the category of the nearest of 300 synthetic insects that training never saw. A wing of two layers has
 no border, and lies back to back with itself. So wings count as one layer if the borders are at least 70% as long as
-that nearest insect's, and under 5% of the surface is doubled. Other synthetic insects, after the checkpoint's codec,
-show what a perfect generator would score.
+that nearest insect's, and under 5% of what lies on its wings is doubled. Other synthetic insects, after the
+checkpoint's codec, show what a perfect generator would score.
 """
 
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 import torch
 import trimesh
 import typer
+from scipy.spatial import KDTree
 from unit_clouds import clouds
 
 from udiff_pipelines import UDiFFPipeline, to_unit_frame
@@ -36,10 +37,17 @@ def border_length(mesh):
     return mesh.edges_unique_length[np.bincount(mesh.edges_unique_inverse) == 1].sum()
 
 
-def doubled_share(mesh):
-    """The share of the surface that has another, turned the other way, nearer than half a leg's thickness."""
+def doubled_shares(mesh, twin):
+    """The shares of the wings, and of the rest, that face another surface nearer than half a leg's thickness."""
     points, faces = trimesh.sample.sample_surface(mesh, 10_000, seed=0)
-    return len(np.unique(facing_pairs(points, mesh.face_normals[faces], 0.022, 150))) / len(points)
+    doubled = np.isin(np.arange(len(points)), facing_pairs(points, mesh.face_normals[faces], 0.022, 150))
+    parts = twin.split(only_watertight=False, repair=False)
+    to_body, to_wings = (
+        KDTree(np.vstack([part.vertices for part in parts if part.is_watertight == closed])).query(points)[0]
+        for closed in (True, False)
+    )
+    on_wings = to_body > to_wings + 0.02
+    return doubled[on_wings].mean(), doubled[~on_wings].mean()
 
 
 def main(checkpoint: str = "udiff-wings", seeds: int = 5, sheet: Path | None = None):
@@ -51,15 +59,16 @@ def main(checkpoint: str = "udiff-wings", seeds: int = 5, sheet: Path | None = N
     coded = [pipe.extract_mesh(pipe.decode_latents(pipe.encode_shapes([shape]))) for shape in shapes]
     known, references = insects(1, 300)
     for name, labels, meshes in (("Samples", asked, samples), ("Synthetic, after the codec", true, coded)):
-        nearest, distances = nearest_shapes(clouds(meshes, rng), clouds(references, rng))
+        nearest, _ = nearest_shapes(clouds(meshes, rng), clouds(references, rng))
         twins = [references[index] for index in nearest]
         pairs = list(zip(meshes, twins, strict=True))
-        single = [border_length(it) > 0.7 * border_length(twin) and doubled_share(it) < 0.05 for it, twin in pairs]
+        on_wings, on_bodies = np.transpose([doubled_shares(*pair) for pair in pairs])
+        single = (on_wings < 0.05) & [border_length(it) > 0.7 * border_length(twin) for it, twin in pairs]
         extra = [max(mesh_topology(it).loops - mesh_topology(twin).loops, 0) for it, twin in pairs]
         print(
             f"{name}, {len(labels)}: {np.mean(known[nearest] == labels):.0%} in the right category, "
             f"{np.mean(single):.0%} with wings of one layer, {np.mean(extra):.2f} extra holes each, "
-            f"median CD to the nearest {np.median(distances):.2e}"
+            f"{on_bodies.mean():.1%} of bodies and limbs doubled or too thin"
         )
     if sheet:
         contact_sheet(samples[:30], asked[:30], 10, 200, elevation=50).save(sheet, quality=88)
