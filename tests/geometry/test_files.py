@@ -96,6 +96,7 @@ def test_ply_with_mixed_polygons(write, encoding, order):
         ("a.xyz", "5648349.5, 2, 3\r\n\r\n4, 5, 6\r\n"),
         ("a.xyz", "id;z;y;x\n1;3;2;5648349,5\n2;6;5;4\n"),
         ("a.xyz", "# old Mac\r5648349.5 2 3\r4 5 6\r"),
+        ("a.xyz", "5648349.5 2 3\n#NOTE! moved\n4 5 6\n"),
         ("a.obj", "v 5648349.5 2 3\nv 4 5 6\n"),
     ],
 )
@@ -130,6 +131,7 @@ def test_truncated_file_is_refused(write, kind, share):
         ("a.glb", "version https://git-lfs.github.com/spec/v1", "LFS"),
         ("a.gltf", "[]", "malformed"),
         ("a.xyz", "#N/A,1,2\n1,2,3\n", "point 1 "),
+        ("a.xyz", "1,2,3\n#DIV/0!,1,2\n", "point 2 "),
         ("a.fbx", "x", "must end in"),
     ],
 )

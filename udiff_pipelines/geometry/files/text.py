@@ -10,6 +10,8 @@ from .contents import Contents, decode
 from .polygons import triangulate
 
 _MAX_HEADER_LINES = 20
+# After a "#", these mark a broken cell, not a comment.
+_SPREADSHEET_ERRORS = r"N/A|NAME\?|(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR)!"
 
 
 def number_table(lines: list[str], columns: Sequence[int], kind: str) -> np.ndarray:
@@ -45,7 +47,7 @@ def read_off(data: bytes, path: Path) -> Contents:
 
 def read_xyz(data: bytes, path: Path) -> Contents:
     """The columns headed x, y and z, or else the first three."""
-    text = re.sub(r'#(?=N/A|[A-Z/0]+[!?])|#.*|"', "", decode(data))  # a spreadsheet's #N/A is not a comment
+    text = re.sub(f'#(?={_SPREADSHEET_ERRORS})|#.*|"', "", decode(data))
     last = text.rstrip().rpartition("\n")[2]
     decimal_commas = ";" in last or (len(last.split()) >= 3 and not re.search(r",\s|\s,", last))
     lines = _filled_lines(text.replace(",", "." if decimal_commas else " ").replace(";", " "))
