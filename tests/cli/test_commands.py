@@ -96,6 +96,15 @@ def test_a_far_mesh_is_refused_as_stl_before_the_work(udiff, line):
     assert "too far from the origin" in udiff(f"{line} -o out.stl")
 
 
+def test_synthesize_keeps_the_captions_of_meshes_that_it_keeps(udiff, tmp_path):
+    assert not udiff("synthesize garments -n 1 -o set")
+    table = tmp_path / "set" / "metadata.jsonl"
+    table.write_text(json.dumps(json.loads(table.read_text()) | {"text": "my own words"}))
+    assert not udiff("synthesize garments -n 2 -o set")
+    first, second = map(json.loads, table.read_text().splitlines())
+    assert first["text"] == "my own words" != second["text"]
+
+
 def test_synthesize_repeats_grows_and_feeds_prepare(udiff, tmp_path):
     assert not udiff("synthesize garments -n 2 -o small")
     assert not udiff("synthesize garments -n 1 -o grown")

@@ -51,7 +51,7 @@ def apply_table(table: Path, folder: Path, sources: list[Source]) -> list[str]:
 
     unmatched = []
     try:
-        for line, row in _jsonl_rows(table) if table.suffix.lower() == ".jsonl" else _csv_rows(table, set(by_key)):
+        for line, row in jsonl_rows(table) if table.suffix.lower() == ".jsonl" else _csv_rows(table, set(by_key)):
             if not (name := _cell(row.get("file_name"), line)):
                 raise ValueError(f"line {line} has no file_name")
             if not (matches := named(name)):
@@ -91,7 +91,8 @@ def _column_names(names: list[str]) -> list[str]:
     return [name if _SYNONYMS.get(name) in names else _SYNONYMS.get(name, name) for name in names]
 
 
-def _jsonl_rows(table: Path) -> Iterator[Row]:
+def jsonl_rows(table: Path) -> Iterator[Row]:
+    """Each object, with its line number, under the usual column names."""
     for line, text in enumerate(decode(table.read_bytes()).split("\n"), start=1):
         if not text.strip():
             continue

@@ -17,6 +17,7 @@ from . import wings
 from .garments import captions
 from .garments.garment import make_garment
 from .garments.style import random_style
+from .metadata import jsonl_rows
 from .wings.creature import make_creature
 from .workers import process_map
 
@@ -49,7 +50,10 @@ def design(kind: str, seed: int, index: int) -> Design:
 
 
 def synthesize(kind: str, count: int, folder: str | os.PathLike[str], seed: int = 0) -> None:
-    """Write `count` meshes and their `metadata.jsonl`, on all cores. Meshes from an earlier start are kept."""
+    """Write `count` meshes and their `metadata.jsonl`, on all cores.
+
+    Meshes from an earlier start are kept with their rows, which a user or another release may have written.
+    """
     if kind not in KINDS:
         raise ValueError(f"Can't synthesise '{kind}'. Choose from: {', '.join(KINDS)}.")
     if not 1 <= count <= MAX_COUNT or seed < 0:
@@ -65,17 +69,20 @@ def synthesize(kind: str, count: int, folder: str | os.PathLike[str], seed: int 
     indices = sorted({*range(count), *(int(Path(name).stem.removeprefix(prefix)) for name in meshes)})
     jobs = [(kind, seed, folder, index) for index in indices]
     workers = max(1, min(core_count(), count // SHAPES_PER_WORKER))
-    with threadpool_limits(1), atomic_path(folder / "metadata.jsonl") as draft, draft.open("w") as metadata:
-        for row in tqdm(process_map(_write, jobs, workers, crashed=""), desc=f"Making {kind}", total=len(jobs)):
+    table = folder / "metadata.jsonl"
+    kept = {row.get("file_name"): row for _, row in jsonl_rows(table)} if table.exists() else {}
+    with threadpool_limits(1), atomic_path(table) as draft, draft.open("w") as metadata:
+        for row in tqdm(process_map(_write, jobs, workers, crashed={}), desc=f"Making {kind}", total=len(jobs)):
             if not row:
                 raise MemoryError("A worker was killed, probably for lack of memory. Run the command again to resume.")
-            metadata.write(row)
+            name = row["file_name"]
+            print(json.dumps(kept.get(name, row) if name in meshes else row), file=metadata)
 
 
-def _write(kind: str, seed: int, folder: Path, index: int) -> str:
+def _write(kind: str, seed: int, folder: Path, index: int) -> dict[str, object]:
     row, build = design(kind, seed, index)
     path = folder / f"{kind}-{seed}-{index:06}.ply"
     if not path.exists():
         with atomic_path(path) as draft:
             build().export(draft)
-    return json.dumps({"file_name": path.name} | row) + "\n"
+    return {"file_name": path.name} | row
