@@ -98,6 +98,7 @@ def use_opencv_axes(description):
         (use_opencv_axes, "don't match the images"),
         (lambda description: description.update(w=200), "don't match the images"),
         (lambda description: description.update(k1=0.1), "Undistort"),
+        (lambda description: description.update(cx="N/A"), 'cx is "N/A"'),
         (lambda description: description.update(frames=description["frames"][:3]), "at least 12"),
         (lambda description: description.pop("frames"), "malformed"),
     ],

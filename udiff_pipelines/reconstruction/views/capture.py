@@ -22,6 +22,7 @@ USED_VIEWS, USED_SIDE = 150, 800  # More views are thinned out, and larger image
 
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 _FROM_OPENGL = np.diag([1.0, -1, -1, 1])
+_LENS_FIELDS = ("w", "h", "fl_x", "fl_y", "cx", "cy", "camera_angle_x")
 _DISTORTIONS = ("k1", "k2", "k3", "k4", "p1", "p2")
 _HARMLESS_DISTORTION = 1e-3
 
@@ -135,6 +136,9 @@ def _nerf_views(path: Path) -> list[_View]:
 
 
 def _nerf_view(frame: dict[str, Any], folder: Path) -> _View:
+    for name in (*_LENS_FIELDS, *_DISTORTIONS):
+        if not isinstance(frame.get(name, 0), int | float):
+            raise ValueError(f"its {name} is {json.dumps(frame[name])}, where a number belongs.")
     if any(abs(frame.get(name, 0)) > _HARMLESS_DISTORTION for name in _DISTORTIONS):
         raise ValueError("its lenses have distortion. Undistort the images first.")
     image = _find_image(folder, frame["file_path"])
