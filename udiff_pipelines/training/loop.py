@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from accelerate import Accelerator
 from diffusers import ModelMixin
 from diffusers.training_utils import EMAModel
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader, default_collate
 from tqdm.auto import tqdm
 
@@ -124,9 +126,11 @@ class Trainer:
             group["lr"] = settings.learning_rate * min(1, rise, fall)
 
         noise = self._noise(settings.batch_size, state.step + 1).chunk(accelerator.num_processes)
+        # On a CPU, the fused attention's gradient in bfloat16 takes twice as long as that of the plain formula.
+        is_fusion_slow = accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16"
         losses = []
         for batch, part_noise in zip(parts, noise[accelerator.process_index].chunk(len(parts)), strict=True):
-            with accelerator.autocast():
+            with accelerator.autocast(), sdpa_kernel(SDPBackend.MATH) if is_fusion_slow else nullcontext():
                 loss = self.stage.loss(self.model, self._on_device(batch), part_noise) / len(parts)
             accelerator.backward(loss)
             losses.append(loss.detach())
