@@ -10,35 +10,13 @@ import torch
 import trimesh
 from accelerate import Accelerator
 from safetensors.torch import load_file
-from tiny import seeded, tube
+from tiny import TINY, prepared, seeded, tube
 
 from udiff_pipelines import UDiFFPipeline, to_unit_frame
-from udiff_pipelines.data.dataset import PreparedData, Record
+from udiff_pipelines.data.dataset import PreparedData
 from udiff_pipelines.training import run
 from udiff_pipelines.training.config import TrainingConfig
 from udiff_pipelines.training.loop import Trainer
-
-TINY = [
-    "validation_steps=0",
-    "checkpoint_seconds=0",
-    "diffusion.num_inference_steps=4",
-    "wavelet={steps=2, batch_size=2, model={resolution=32}}",
-    "generator={steps=4, batch_size=4, ema_decay=0.5}",
-    "generator.model={block_out_channels=[16, 32], layers_per_block=[1, 0], transformer_layers=1}",
-    "fine={steps=3, model={block_out_channels=[16], layers_per_block=[1]}}",
-    "sheet={steps=3, batch_size=4, model={block_out_channels=[16], layers_per_block=[1]}}",
-]
-
-
-def prepared(folder, captioned=True):
-    data, records = PreparedData.create(folder), []
-    for index in range(8):
-        word = "wide" if index % 2 else "narrow"
-        data.write_shape(str(index), to_unit_frame(tube(0.38 if index % 2 else 0.12, 0.8 + 0.01 * index)))
-        words = {"texts": [f"a {word} tube"], "category": word} if captioned else {}
-        records.append(Record(str(index), f"{index}.ply", "test" if index == 7 else "train", **words))
-    data.write_index(records)
-    return folder
 
 
 @pytest.fixture(scope="module")
