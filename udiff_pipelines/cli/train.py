@@ -42,8 +42,6 @@ def train(
 
     torch.backends.cudnn.benchmark = True
     accelerator = Accelerator(mixed_precision=mixed_precision, log_with=report_to, project_dir=output_dir / "training")
-    # On a CPU, flash attention's backward pass is four times slower than plain products.
-    torch.backends.cuda.enable_flash_sdp(accelerator.device.type != "cpu")
     if len(accelerator.log_with) < len(report_to or ()):
         raise ValueError(f"A tracker is not installed: {', '.join(report_to or ())}.")
     uploads = push_to_hub and accelerator.is_main_process
