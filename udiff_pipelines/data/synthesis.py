@@ -72,8 +72,8 @@ def synthesize(kind: str, count: int, folder: str | os.PathLike[str], seed: int 
     table = folder / "metadata.jsonl"
     kept = {row.get("file_name"): row for _, row in jsonl_rows(table)} if table.exists() else {}
     with threadpool_limits(1), atomic_path(table) as draft, draft.open("w") as metadata:
-        for row in tqdm(process_map(_write, jobs, workers, crashed={}), desc=f"Making {kind}", total=len(jobs)):
-            if not row:
+        for row in tqdm(process_map(_write, jobs, workers, crashed=None), desc=f"Making {kind}", total=len(jobs)):
+            if row is None:
                 raise MemoryError("A worker was killed, probably for lack of memory. Run the command again to resume.")
             name = row["file_name"]
             print(json.dumps(kept.get(name, row) if name in meshes else row), file=metadata)
