@@ -303,3 +303,15 @@ def test_two_ranks_match_one(folder, tmp_path):
     ).stdout
     assert "share 3." in printed and "share 2." in printed
     assert PreparedData(tmp_path / "two").records == list(folder.prepare().values())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, workers run the script again.")
+def test_a_script_needs_no_main_guard(folder, tmp_path):
+    for name in "abc":
+        folder.add(f"{name}.obj")
+    script = tmp_path / "plain.py"
+    script.write_text(
+        "import sys\nfrom udiff_pipelines.data.prepare import prepare\nprepare(*sys.argv[1:], workers=2)\n"
+    )
+    subprocess.run([sys.executable, script, folder.path, tmp_path / "data"], check=True, timeout=300)
+    assert len(PreparedData(tmp_path / "data").records) == 3

@@ -139,7 +139,7 @@ def awkward_atlases():
     return [unwrap(mesh, 64) for mesh in (shirt(), level, edge_on, trimesh.creation.box())]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning:skimage")
 @pytest.mark.parametrize(
     "look", catalogue.FABRICS + catalogue.CREATURES, ids=lambda look: (look.names or look.about)[:20]
 )

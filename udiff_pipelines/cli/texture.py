@@ -109,7 +109,7 @@ class _LazyEncoder:
         return self._encoder.embed_texts(texts)
 
 
-def _load_text2tex(model: str | None, controlnet: str | None, device: str | None) -> "Text2TexPipeline":
+def _load_text2tex(model: str | None, controlnet: str | None, device: str | None) -> Text2TexPipeline:
     import torch
 
     from ..pipelines.text2tex import DEFAULT_PAINTER, Text2TexPipeline
@@ -124,7 +124,7 @@ def _load_text2tex(model: str | None, controlnet: str | None, device: str | None
     return pipe
 
 
-def _caption(photo: "Image.Image", captioner: str | None, device: str | None) -> str:
+def _caption(photo: Image.Image, captioner: str | None, device: str | None) -> str:
     from ..data.captioning import DEFAULT_CAPTIONER, Captioner, tidy_caption
     from ..texturing.photo import with_colour
 

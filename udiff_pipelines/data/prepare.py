@@ -66,7 +66,7 @@ def prepare(
     metadata: str | os.PathLike[str] | None = None,
     test_fraction: float = 0.05,
     seed: int = 0,
-    captioner: "Captioner | None" = None,
+    captioner: Captioner | None = None,
     workers: int | None = None,
     progress: Callable[..., Iterable[Any]] = lambda items, **_: items,
 ) -> Summary:

@@ -9,11 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
-from ..geometry.threads import core_count
-
-Result = TypeVar("Result")
+from ..geometry.threads import PROCESSES, core_count
 
 
 class Ranks:
@@ -29,10 +27,10 @@ class Ranks:
             atexit.register(state.destroy_process_group)  # or its threads may abort the process as Python ends
         self.cores = max(core_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
-    def share(self, items: Sequence[Result]) -> Sequence[Result]:
+    def share[Item](self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.index :: self.count]
 
-    def gather(self, mine: list[Result]) -> list[Result]:
+    def gather[Result](self, mine: list[Result]) -> list[Result]:
         """Wait for every rank's results for its `share`, and return them all in the items' order."""
         if self.count == 1:
             return mine
@@ -42,7 +40,7 @@ class Ranks:
         return [shares[index % self.count][index // self.count] for index in range(sum(map(len, shares)))]
 
 
-def process_map(
+def process_map[Result](
     function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], workers: int, crashed: Result
 ) -> Iterator[Result]:
     """`function(*job)` for each job, in order. A job that kills its process, even when run alone, gives `crashed`."""
@@ -53,7 +51,7 @@ def process_map(
     while batch := jobs[done : done + 1 if alone else None]:
         chunk = min(max(len(batch) // (64 * workers), 1), 16)
         try:
-            with ProcessPoolExecutor(min(workers, len(batch)), initializer=_follow_parent) as pool:
+            with ProcessPoolExecutor(min(workers, len(batch)), PROCESSES, initializer=_follow_parent) as pool:
                 for result in pool.map(function, *zip(*batch, strict=True), chunksize=chunk):
                     done += 1
                     yield result

@@ -1,7 +1,6 @@
 """Scores of a set of generated shapes, each given as a cloud of points."""
 
 from collections.abc import Callable, Sequence, Sized
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +11,6 @@ from .chamfer import chamfer_matrix, chamfer_measure
 from .clouds import Clouds, arrange, checked_clouds
 from .neighbours import Measure, Search
 from .transport import emd_measure
-
-Shapes = TypeVar("Shapes", bound=Sized)
 
 DISTANCES: dict[str, Callable[[Clouds, Clouds], Measure]] = {"cd": chamfer_measure, "emd": emd_measure}
 
@@ -35,7 +32,7 @@ def generation_metrics(
     return scores
 
 
-def set_scores(
+def set_scores[Shapes: Sized](
     generated: Shapes,
     reference: Shapes,
     measure: Callable[[Shapes, Shapes], Measure],

@@ -126,7 +126,7 @@ def score_table(methods: dict[str, Scores]) -> str:
         rows.append([method, *cells, str(scores["failures"])])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in rows)
 
 
 def _named(*values: float | np.floating) -> Scores:

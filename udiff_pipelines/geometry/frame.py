@@ -1,7 +1,7 @@
 """The unit frame: the bounding box centred, and divided by 1.1 times its longest side."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import trimesh
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 MARGIN = 1.1
 
-Shape: TypeAlias = trimesh.Trimesh | trimesh.PointCloud
+type Shape = trimesh.Trimesh | trimesh.PointCloud
 
 
 @dataclass(frozen=True)

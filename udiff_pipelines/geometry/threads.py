@@ -1,15 +1,17 @@
 """Threads for kernels that release the GIL. Unlike Numba's own pool, these are safe under forks and other threads."""
 
+import multiprocessing
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numba
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+# Forked workers start at once and share their parent's memory. Others would each import torch, and run the user's
+# script again. Only on Linux are the system's libraries safe under a fork.
+PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
 
 _this_thread = threading.local()
 
@@ -31,7 +33,7 @@ def mark_as_worker(*_: object) -> None:
     _this_thread.is_worker = True
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def thread_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`[function(item) for item in items]`, shared among `thread_count()` threads."""
     items = list(items)
     workers = min(thread_count(), len(items))

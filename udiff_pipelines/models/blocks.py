@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import torch
 from diffusers.models.attention import BasicTransformerBlock
@@ -10,8 +9,6 @@ from torch import nn
 from torch.nn.functional import silu
 
 HEAD_CHANNELS = 32
-
-Layer = TypeVar("Layer", bound=nn.Module)
 
 
 class Backbone(nn.Module):
@@ -149,7 +146,7 @@ def space_to_depth(volume: torch.Tensor, factor: int) -> torch.Tensor:
     return cells.permute(0, 1, 3, 5, 2, 4, 6, 7).reshape(batch, size, size, size, -1).movedim(-1, 1)
 
 
-def zeroed(layer: Layer) -> Layer:
+def zeroed[Layer: nn.Module](layer: Layer) -> Layer:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer

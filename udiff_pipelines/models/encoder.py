@@ -96,7 +96,7 @@ class Encoder:
         """Load from the local cache, which needs no network, or else from the Hub."""
         try:
             return loader.from_pretrained(self.name, local_files_only=True, **options)
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             pass
         try:
             return loader.from_pretrained(self.name, **options)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,7 +20,7 @@ from ..images import load_photo
 MAX_SHAPES = 100_000
 MAX_PROMPT_LENGTH = 10_000
 
-ShapeLike: TypeAlias = Shape | np.ndarray | torch.Tensor | str | os.PathLike[str]
+type ShapeLike = Shape | np.ndarray | torch.Tensor | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _text(value: Any, name: str) -> str:
 def _shape(value: Any, name: str) -> Shape:
     if isinstance(value, str | os.PathLike):
         return load_shape(value)
-    if not isinstance(value, Shape | np.ndarray | torch.Tensor):
+    if not isinstance(value, trimesh.Trimesh | trimesh.PointCloud | np.ndarray | torch.Tensor):
         raise TypeError(f"`{name}` must be a Trimesh, a path or an (N, 3) array, not {type(value).__name__}.")
     points = np.asarray(value.detach().cpu() if isinstance(value, torch.Tensor) else getattr(value, "vertices", value))
     if points.ndim != 2 or points.shape[1] != 3 or not len(points) or not np.isfinite(points).all():

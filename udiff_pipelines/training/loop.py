@@ -18,7 +18,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader, default_collate
 from tqdm.auto import tqdm
 
-from ..geometry.threads import mark_as_worker, thread_count
+from ..geometry.threads import PROCESSES, mark_as_worker, thread_count
 from .config import StageConfig, TrainingConfig
 from .examples import Stream
 from .losses import Batch
@@ -162,6 +162,7 @@ class Trainer:
             num_workers=workers,
             pin_memory=pinned,
             worker_init_fn=mark_as_worker,
+            multiprocessing_context=PROCESSES if workers else None,
         )
 
     def _noise(self, count: int, number: int) -> torch.Tensor:

@@ -63,7 +63,7 @@ def _hem(style: Style, pattern: Pattern, rng: np.random.Generator) -> Cut:
             [(1, 0.85 * depth, rng.uniform(0.5, 1.5) * np.pi)],
             [(2, 0.8 * depth, 0.0), (4, -0.2 * depth, 0.0)],
         )
-        handkerchief = [(int(rng.choice([4, 4, 6])), 0.45 * depth, rng.choice([0, np.pi]))]
+        handkerchief = [(int(rng.choice([4, 4, 6])), 0.45 * depth, float(rng.choice([0, np.pi])))]
         short_sides = [(2, -0.5 * depth, 0.0)]
         waves += (slanted, long_sides, short_sides, handkerchief)[rng.choice(4, p=[0.22, 0.33, 0.15, 0.3])]
     elif style["kind"] == "poncho":

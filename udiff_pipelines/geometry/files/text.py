@@ -80,6 +80,6 @@ def _has_numbers(line: str, columns: Sequence[int]) -> bool:
     fields = line.partition("#")[0].split()
     try:
         np.loadtxt([fields[column] for column in columns])
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return False
     return True

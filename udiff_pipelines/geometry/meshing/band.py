@@ -36,7 +36,7 @@ class Band:
     planarity: np.ndarray
     convexity: np.ndarray
 
-    def part(self, mask: np.ndarray) -> "Band":
+    def part(self, mask: np.ndarray) -> Band:
         """The band of the nodes in an (N,) mask."""
         renumbered = np.append(np.where(mask, np.cumsum(mask) - 1, -1), -1).astype(np.int32)
         arrays = {name: array[mask] for name, array in vars(self).items()}
@@ -50,7 +50,7 @@ class Band:
             mask = grown if within is None else mask | (grown & within)
         return mask
 
-    def without(self, edges: np.ndarray) -> "Band":
+    def without(self, edges: np.ndarray) -> Band:
         """The band with the edges in an (N, 3) mask cut."""
         return replace(self, ahead=np.where(edges, np.int32(-1), self.ahead))
 

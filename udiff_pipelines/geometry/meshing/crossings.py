@@ -47,7 +47,7 @@ class Crossings:
     signs: np.ndarray
     twisted: bool
 
-    def flip(self, band: Band, nodes: np.ndarray) -> "Crossings":
+    def flip(self, band: Band, nodes: np.ndarray) -> Crossings:
         """The crossings with the nodes of an (N,) mask moved to the other side."""
         if not nodes.any():
             return self

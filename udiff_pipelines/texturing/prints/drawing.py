@@ -22,19 +22,19 @@ class Sprite:
         self.image = Image.new("RGBA", (side, side))
         self._draw, self._half = ImageDraw.Draw(self.image), side / 2
 
-    def shape(self, outline: ArrayLike, colour: np.ndarray, edge: np.ndarray | None = None) -> "Sprite":
+    def shape(self, outline: ArrayLike, colour: np.ndarray, edge: np.ndarray | None = None) -> Sprite:
         self._draw.polygon(self._pixels(outline), _ink(colour))
         return self if edge is None else self.line(np.r_[outline, np.asarray(outline)[:1]], edge, 0.02)
 
-    def disc(self, centre: complex, radius: float, colour: np.ndarray) -> "Sprite":
+    def disc(self, centre: complex, radius: float, colour: np.ndarray) -> Sprite:
         return self.shape(centre + radius * CIRCLE[::2], colour)
 
-    def line(self, path: ArrayLike, colour: np.ndarray, width: float) -> "Sprite":
+    def line(self, path: ArrayLike, colour: np.ndarray, width: float) -> Sprite:
         pixels = max(1, round(width * self._half))
         self._draw.line(self._pixels(path), _ink(colour), pixels, "curve" if pixels > 5 else None)
         return self
 
-    def text(self, text: str, centre: complex, height: float, colour: np.ndarray, weight: float) -> "Sprite":
+    def text(self, text: str, centre: complex, height: float, colour: np.ndarray, weight: float) -> Sprite:
         font, ink = ImageFont.load_default(height * self._half), _ink(colour)
         column, row = self._pixels([centre])
         self._draw.text((column, row), text, ink, font, "mm", stroke_width=round(weight * self._half))
