@@ -64,8 +64,8 @@ def test_a_camouflage_slip_dress(pipe, tmp_path):
     ],
 )
 def test_the_papers_prompts_give_the_right_garments(pipe, caplog, prompt, style):
-    meshes = pipe(prompt, num_shapes_per_prompt=3, texture=False, generator=seeded()).meshes
-    assert sum(style.items() <= measure_style(mesh).items() for mesh in meshes) >= 2
+    meshes = pipe(prompt, num_shapes_per_prompt=12, texture=False, generator=seeded()).meshes
+    assert sum(style.items() <= measure_style(mesh).items() for mesh in meshes) >= 8
     assert not caplog.records
 
 
