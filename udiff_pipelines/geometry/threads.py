@@ -6,12 +6,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numba
 
 # Forked workers start at once and share their parent's memory. Others would each import torch, and run the user's
 # script again. Only on Linux are the system's libraries safe under a fork.
-PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 _this_thread = threading.local()
 
@@ -31,6 +32,13 @@ def thread_count() -> int:
 def mark_as_worker(*_: object) -> None:
     """Keep kernels that this thread calls on this thread. It is the initialiser for any pool that fills the cores."""
     _this_thread.is_worker = True
+
+
+def loader_workers(count: int) -> dict[str, Any]:
+    """The arguments that give a `DataLoader` this many worker processes."""
+    if not count:
+        return {}
+    return {"num_workers": count, "worker_init_fn": mark_as_worker, "multiprocessing_context": PROCESSES}
 
 
 def thread_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -18,7 +18,7 @@ from ..data.dataset import PreparedData, Record, Shape
 from ..geometry.frame import to_unit_frame
 from ..geometry.sampling import surface_points
 from ..geometry.splat import SURFACE_POINTS
-from ..geometry.threads import PROCESSES, mark_as_worker, thread_count
+from ..geometry.threads import loader_workers, thread_count
 from ..models.codec import UDFCodec
 from .embeddings import digest
 
@@ -45,15 +45,7 @@ class Coefficients(Dataset):
         share = records[accelerator.process_index :: accelerator.num_processes]
         missing = [record.id for record in share if not (self.folder / f"{record.id}.safetensors").exists()]
         workers = min(thread_count() // accelerator.num_processes, len(missing) // SHAPES_PER_WORKER)
-        jobs = DataLoader(
-            self,
-            None,
-            sampler=missing,
-            num_workers=workers,
-            worker_init_fn=mark_as_worker,
-            multiprocessing_context=PROCESSES if workers else None,
-            in_order=not workers,
-        )
+        jobs = DataLoader(self, None, sampler=missing, in_order=not workers, **loader_workers(workers))
         # tqdm would iterate over the loader twice, and start a second set of workers.
         for id, content in tqdm(iter(jobs), "Encoding shapes", disable=not (missing and accelerator.is_main_process)):
             with atomic_path(self.folder / f"{id}.safetensors") as draft:

@@ -18,7 +18,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader, default_collate
 from tqdm.auto import tqdm
 
-from ..geometry.threads import PROCESSES, mark_as_worker, thread_count
+from ..geometry.threads import loader_workers, thread_count
 from .config import StageConfig, TrainingConfig
 from .examples import Stream
 from .losses import Batch
@@ -156,14 +156,7 @@ class Trainer:
         spare_cores = 0 if accelerator.device.type == "cpu" else thread_count() // accelerator.num_processes - 1
         workers = max(0, min(MAX_WORKERS, spare_cores))
         pinned = accelerator.device.type == "cuda"
-        yield from DataLoader(
-            self.stage.train,
-            batch_sampler=positions,
-            num_workers=workers,
-            pin_memory=pinned,
-            worker_init_fn=mark_as_worker,
-            multiprocessing_context=PROCESSES if workers else None,
-        )
+        yield from DataLoader(self.stage.train, batch_sampler=positions, pin_memory=pinned, **loader_workers(workers))
 
     def _noise(self, count: int, number: int) -> torch.Tensor:
         seed = int(np.random.SeedSequence([self.config.seed, number]).generate_state(1)[0])
