@@ -11,6 +11,7 @@ from udiff_pipelines.texturing.canvas import Canvas
 from udiff_pipelines.texturing.colours import BASIC, colour
 from udiff_pipelines.texturing.fabric import FabricPainter, seems_fabric
 from udiff_pipelines.texturing.prints import costumes, creatures, finishes, geometric, organic, strewn
+from udiff_pipelines.texturing.wording import read_prompt
 
 PAINTER = FabricPainter(resolution=256)
 
@@ -70,6 +71,24 @@ def test_wording(prompt, paint, names):
     assert [shade.tolist() for shade in palette[: len(names.split())]] == [
         colour(name).tolist() for name in names.split()
     ]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_ground"),
+    [
+        ("a pink tennis skirt", True),
+        ("a pink sports long sleeve top", True),
+        ("pink pilates leggings", True),
+        ("pink ladies jeans", True),
+        ("pink boxers", True),
+        ("pink stars all over a dress", False),
+        ("pink ducks on shorts", False),
+        ("a skirt, pink hearts", False),
+    ],
+)
+def test_a_word_that_ends_in_s_is_not_always_a_motif(prompt, is_ground):
+    wording = read_prompt(prompt)
+    assert (len(wording.grounds), len(wording.figures)) == (is_ground, not is_ground)
 
 
 def test_a_material_finishes_any_print_and_a_theme_colours_it():

@@ -36,11 +36,16 @@ _COLOUR = re.compile(
 _DENIAL = re.compile(
     r"\b(?:no|not|non|without)(?: any| an?)? (?!sleeve|strap|collar)(?:polka |animal )?\w+(?: (?:or|nor) \w+)*"
 )
+# Words that say what a garment is, or whom it is for, though they may look like plurals: "tennis skirt", "boxers".
+_KIND = (
+    rf"((?!(on|over|across|down|for|an?|the) )\w+ )*({GARMENTS}|jeans|dungarees|coveralls|flares|khakis|cords|breeches|"
+    r"cutoffs|bottoms|boxers|briefs|trunks|scrubs|sweats|clothes|bra|jersey|kit|uniform)(e?s)?\b|(wo)?mens|kids|ladies|"
+    r"girls|boys"
+)
 # Colours belong to what is on the cloth, and not to its ground, after "with" or before a plural: "white polka dots".
 _WITH = re.compile(r"\bwith( an?| tiny| small| little| big| large| thin| wide| and| ,| @)* $")
 _PLURAL = re.compile(
-    rf"( and| ,| @)*( polka| pin| vertical| horizontal| diagonal)? (?!({GARMENTS})(e?s)?\b|jeans|dungarees|(wo)?mens|"
-    r"kids|ladies|girls|boys)([a-z]+[^asu\W]s|trim|collar|piping)\b"
+    rf"( and| ,| @)*( polka| pin| vertical| horizontal| diagonal)? (?!{_KIND})([a-z]+[^asu\W]s|trim|collar|piping)\b"
 )
 
 
