@@ -1,6 +1,7 @@
 """A worn garment from a style: draw a body, wrap it in a hull, trim the openings, add folds and drape it."""
 
-from itertools import combinations
+from collections.abc import Iterator
+from itertools import combinations, islice, repeat
 
 import numpy as np
 import trimesh
@@ -28,7 +29,7 @@ _CHANCE_OF_MAN = {"dress": 0.04, "skirt": 0.04, "leggings": 0.15}
 def make_garment(style: Style, rng: np.random.Generator) -> trimesh.Trimesh:
     """One manifold sheet, wound outward, with the style's openings. In metres, with +Y up and its front to +Z."""
     for _ in range(ATTEMPTS):
-        garment = _sew(style, rng)
+        garment = sew(style, repeat(rng))
         if find_fault(garment, openings(style)) is None:
             return garment
     raise RuntimeError(f"None of {ATTEMPTS} garments of the style {style} was sound.")
@@ -59,10 +60,12 @@ def _width(points: np.ndarray) -> float:
     return float(np.ptp(points @ axes[:, 1]))
 
 
-def _sew(style: Style, rng: np.random.Generator) -> trimesh.Trimesh:
-    body = random_body(rng, _CHANCE_OF_MAN.get(style["kind"], 0.4))
-    pattern = draft_pattern(style, body, rng)
-    cuts = draw_cuts(style, body, pattern, rng)
+def sew(style: Style, streams: Iterator[np.random.Generator]) -> trimesh.Trimesh:
+    """A garment that may have a fault. Each of its parts takes its random numbers from the next of the streams."""
+    for_body, for_cuts, for_wrinkles, for_flutes, for_drape = islice(streams, 5)
+    body = random_body(for_body, _CHANCE_OF_MAN.get(style["kind"], 0.4))
+    pattern = draft_pattern(style, body, streams)
+    cuts = draw_cuts(style, body, pattern, for_cuts)
 
     # A rough mesh gives the area, and so the spacing that yields the wanted number of faces.
     rough = trimesh.Trimesh(*_cut_out(pattern, cuts, *_box(pattern), pattern.size / 28), process=False)
@@ -74,13 +77,13 @@ def _sew(style: Style, rng: np.random.Generator) -> trimesh.Trimesh:
 
     slack = pattern.lining.distance(*vertices.T)
     held = _held(style, pattern, vertices)
-    heights = wrinkles(style, pattern, vertices, slack, rng) * (1 - 0.8 * held)
-    vertices = vertices + flutes(style, pattern, vertices, rng) + heights[:, None] * mesh.normals(vertices)
+    heights = wrinkles(style, pattern, vertices, slack, for_wrinkles) * (1 - 0.8 * held)
+    vertices = vertices + flutes(style, pattern, vertices, for_flutes) + heights[:, None] * mesh.normals(vertices)
     lining = sample_figure(pattern.lining, low, high, 1.3 * spacing)
     grip = np.repeat(held[:, None], 3, axis=1)
     if style["kind"] in ("jacket", "coat"):  # Stiffened fronts, which don't swing shut.
         grip[:, 0] = np.maximum(held, 0.3 * ramp(np.abs(vertices[:, 0]), 0.14, 0.05) * ramp(vertices[:, 2], 0, 0.05))
-    vertices = drape(vertices, mesh, lining, grip, rng.uniform(0.015, 0.08), 0.96 * GAP)
+    vertices = drape(vertices, mesh, lining, grip, for_drape.uniform(0.015, 0.08), 0.96 * GAP)
     return trimesh.Trimesh(vertices * body.scale, faces, process=False)
 
 

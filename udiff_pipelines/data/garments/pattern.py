@@ -1,6 +1,8 @@
 """From a style and a body to the hull that the cloth starts on, and the lining that it may not sink through."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -57,24 +59,25 @@ class _Fit(NamedTuple):
     inward: float
 
 
-def draft_pattern(style: Style, body: Body, rng: np.random.Generator) -> Pattern:
+def draft_pattern(style: Style, body: Body, streams: Iterator[np.random.Generator]) -> Pattern:
     kind = style["kind"]
-    top = _top(style, rng)
-    fit = _fit(style, rng)
-    hem = _hem(style, body, top, fit.ease, rng)
-    dip = _dip(style, hem, rng)
+    for_top, for_fit, for_hem, for_trunk, for_arm, for_leg = islice(streams, 6)
+    top = _top(style, for_top)
+    fit = _fit(style, for_fit)
+    hem = _hem(style, body, top, fit.ease, for_hem)
+    dip = _dip(style, hem, for_hem)
     hem += 0.2 * max(dip - hem, 0)  # Keeps a train from reaching far through the floor.
-    trunk, hang = _poncho(body, rng) if kind == "poncho" else _trunk(style, body, fit, top, hem, rng)
+    trunk, hang = _poncho(body, for_trunk) if kind == "poncho" else _trunk(style, body, fit, top, hem, for_trunk)
     size = max(top - hem + dip, 2 * float(trunk.radii[0, (hem - dip < LEVELS) & (top > LEVELS)].max()))
     trunk = replace(trunk, radii=_widen(trunk.radii, 1.08 * CUFF_RADIUS * size))  # The neck is an opening too.
     sleeve = arm = leg = bare_leg = None
     if style.get("sleeves") in _SLEEVE_LENGTHS:
-        length = rng.uniform(*_SLEEVE_LENGTHS[style["sleeves"]]) * _upper_size(body, fit.ease)
-        sleeve, arm, size = _sleeve(length, fit.is_roomy, body, trunk, hem, size, rng)
+        length = for_arm.uniform(*_SLEEVE_LENGTHS[style["sleeves"]]) * _upper_size(body, fit.ease)
+        sleeve, arm, size = _sleeve(length, fit.is_roomy, body, trunk, hem, size, for_arm)
     if kind in LEGGED:
-        leg, bare_leg = _leg(style, body, trunk, size, rng)
+        leg, bare_leg = _leg(style, body, trunk, size, for_leg)
     armpit = 1.255 if sleeve is None else 1.30 - float(sleeve.radii[0])
-    crotch = CROTCH + rng.uniform(0, 0.03) - 0.025 * (style.get("cut") in ("loose", "wide"))
+    crotch = CROTCH + for_leg.uniform(0, 0.03) - 0.025 * (style.get("cut") in ("loose", "wide"))
     hull = Figure(trunk, sleeve, leg, armpit, max(crotch, hem + 0.075), GAP * size)
     # A petticoat, in effect: without it, every wide skirt would collapse to the same outline.
     slack = 0.025 + 0.3 * np.maximum(trunk.radii - body.trunk.radii, 0)
