@@ -3,7 +3,8 @@ import pytest
 from scipy.spatial import cKDTree
 
 from udiff_pipelines.data.garments.style import TRAITS, random_style
-from udiff_pipelines.data.garments.twins import make_twins, opened, rivals
+from udiff_pipelines.data.garments.twins import ironed, make_twins, opened, rivals
+from udiff_pipelines.evaluation.garments import measure_style
 
 SWEATER = {"kind": "top", "sleeves": "long", "neckline": "crew", "length": "hip", "cut": "loose"}
 
@@ -32,3 +33,11 @@ def test_twins_differ_only_at_their_trait():
     assert len(apart) > 0
     assert np.abs(apart[:, 0]).max() < 0.15
     assert apart[:, 1].min() > crew.bounds[1, 1] - 0.25
+
+
+def test_ironing_takes_out_the_pleats_and_keeps_the_outline():
+    style = {"kind": "skirt", "length": "knee", "cut": "pleated", "hem": "level"}
+    seed, ((_, pleated),) = next((seed, twins) for seed in range(20) if (twins := make_twins([style], seed)))
+    flat = ironed(style, seed)
+    assert measure_style(pleated)["cut"] == "pleated" != measure_style(flat)["cut"]
+    assert np.abs(flat.bounds - pleated.bounds).max() < 0.04

@@ -8,6 +8,7 @@ from tiny import prepared
 
 from udiff_pipelines import UDiFFPipeline
 from udiff_pipelines.pipelines.schedule import make_scheduler
+from udiff_pipelines.training.twins import GAP_WEIGHT, twin_loss
 
 SCRIPT = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "training" / "tune_on_twins.py"))
 
@@ -19,10 +20,10 @@ def test_answering_with_the_rival_costs_the_same_more_however_far_it_is(size):
     batch |= {"condition": None, "partial": torch.zeros_like(clean)}
 
     def loss(answer):
-        return SCRIPT.twin_loss(make_scheduler(), lambda *_: SimpleNamespace(sample=answer), batch, clean).item()
+        return twin_loss(make_scheduler(), lambda *_: SimpleNamespace(sample=answer), batch, clean).item()
 
     assert loss(clean) == pytest.approx(0, abs=1e-5)
-    assert loss(clean + gap) == pytest.approx(size + SCRIPT.GAP_WEIGHT)
+    assert loss(clean + gap) == pytest.approx(size + GAP_WEIGHT)
 
 
 def test_only_the_generator_is_tuned(tiny_pipeline, tmp_path):

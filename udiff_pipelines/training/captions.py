@@ -67,7 +67,11 @@ class Captions:
             condition = self.prototype(record)
         else:
             condition = self.conditions[self.rows[texts[-1 if choice == "category" else rng.integers(len(texts))]]]
-        return condition + MAX_JITTER * rng.random() * rng.standard_normal(len(condition), dtype=np.float32)
+        return jittered(condition, rng)
+
+
+def jittered(condition: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return condition + MAX_JITTER * rng.random() * rng.standard_normal(len(condition), dtype=np.float32)
 
 
 def texts_of(record: Record) -> list[str]:

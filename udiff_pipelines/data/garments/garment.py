@@ -60,7 +60,7 @@ def _width(points: np.ndarray) -> float:
     return float(np.ptp(points @ axes[:, 1]))
 
 
-def sew(style: Style, streams: Iterator[np.random.Generator]) -> trimesh.Trimesh:
+def sew(style: Style, streams: Iterator[np.random.Generator], fluted: bool = True) -> trimesh.Trimesh:
     """A garment that may have a fault. Each of its parts takes its random numbers from the next of the streams."""
     for_body, for_cuts, for_wrinkles, for_flutes, for_drape = islice(streams, 5)
     body = random_body(for_body, _CHANCE_OF_MAN.get(style["kind"], 0.4))
@@ -78,7 +78,8 @@ def sew(style: Style, streams: Iterator[np.random.Generator]) -> trimesh.Trimesh
     slack = pattern.lining.distance(*vertices.T)
     held = _held(style, pattern, vertices)
     heights = wrinkles(style, pattern, vertices, slack, for_wrinkles) * (1 - 0.8 * held)
-    vertices = vertices + flutes(style, pattern, vertices, for_flutes) + heights[:, None] * mesh.normals(vertices)
+    folds = flutes(style, pattern, vertices, for_flutes) if fluted else 0
+    vertices = vertices + folds + heights[:, None] * mesh.normals(vertices)
     lining = sample_figure(pattern.lining, low, high, 1.3 * spacing)
     grip = np.repeat(held[:, None], 3, axis=1)
     if style["kind"] in ("jacket", "coat"):  # Stiffened fronts, which don't swing shut.

@@ -1,5 +1,6 @@
 """Twins: garments on one body, in one pose, whose styles differ in one trait."""
 
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
@@ -13,8 +14,13 @@ OPENED = {"top": "jacket", "dress": "coat"}
 
 def make_twins(styles: list[Style], seed: int) -> list[tuple[Style, trimesh.Trimesh]]:
     """The garments of these styles that come out sound, when each part of each has the same random numbers."""
-    sewn = [(style, sew(style, (np.random.default_rng([seed, part]) for part in count()))) for style in styles]
+    sewn = [(style, sew(style, _streams(seed))) for style in styles]
     return [(style, garment) for style, garment in sewn if find_fault(garment, openings(style)) is None]
+
+
+def ironed(style: Style, seed: int) -> trimesh.Trimesh:
+    """The garment that `make_twins` gives for this style and seed, without its pleats or other long folds."""
+    return sew(style, _streams(seed), fluted=False)
 
 
 def rivals(style: Style) -> list[Style]:
@@ -35,6 +41,10 @@ def opened(style: Style) -> Style | None:
     if kind is None or any(style[trait] not in values for trait, values in TRAITS[kind].items()):
         return None
     return {"kind": kind} | {trait: style[trait] for trait in TRAITS[kind]}
+
+
+def _streams(seed: int) -> Iterator[np.random.Generator]:
+    return (np.random.default_rng([seed, part]) for part in count())
 
 
 def _with_right_neckline(style: Style) -> Style:
