@@ -65,8 +65,14 @@ def test_a_camouflage_slip_dress(pipe, tmp_path):
 )
 def test_the_papers_prompts_give_the_right_garments(pipe, caplog, prompt, style):
     meshes = pipe(prompt, num_shapes_per_prompt=12, texture=False, generator=seeded()).meshes
-    assert sum(style.items() <= measure_style(mesh).items() for mesh in meshes) >= 8
+    assert sum(style.items() <= measure_style(mesh).items() for mesh in meshes) >= 10
     assert not caplog.records
+
+
+@pytest.mark.parametrize(("prompt", "openings"), [("a cable-knit sweater", 4), ("a long-sleeved blazer", 3)])
+def test_the_caption_decides_whether_the_front_is_open(pipe, prompt, openings):
+    meshes = pipe(prompt, num_shapes_per_prompt=6, texture=False, generator=seeded()).meshes
+    assert sum(mesh_topology(mesh).is_clean(openings) for mesh in meshes) >= 5
 
 
 def test_a_picture_gives_its_kind_of_garment(pipe, trousers):
