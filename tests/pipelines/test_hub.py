@@ -73,6 +73,7 @@ def hub(monkeypatch, tmp_path):
             "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
             "HF_HUB_CACHE": str(tmp_path / "cache"),
             "HF_HUB_DISABLE_XET": True,
+            "HF_HUB_ETAG_TIMEOUT": 10,
             "HF_HUB_OFFLINE": False,
         }
         for name, value in settings.items():
