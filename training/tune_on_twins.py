@@ -46,11 +46,12 @@ def main(
     texts = sorted({text for pair in pairs for text in pair.texts})
     embeddings = cached_embeddings(texts, pipe.encoder, data / "cache", device)
     conditions = dict(zip(texts, bank.from_texts(embeddings).numpy(), strict=True))
+    chances = np.array([pair.weight for pair in pairs]) / sum(pair.weight for pair in pairs)
     log_snrs = pipe.scheduler.alphas_cumprod.logit().numpy()
 
     def example(record: Record, rng: np.random.Generator) -> Example:
         if rng.random() < TWIN_SHARE:
-            return twin_example(pairs, conditions, log_snrs, rng)
+            return twin_example(pairs[rng.choice(len(pairs), p=chances)], conditions, log_snrs, rng)
         plain = generator_example(cache, captions, True, record, rng)
         clean = pipe.unet.standardise(plain.pop("coarse").float())
         return plain | {"clean": clean, "gap": torch.zeros_like(clean), "stray": np.float32(0)}

@@ -4,7 +4,7 @@ Such a trait is a tiny share of the denoising error, and the noisy volume nearly
 generator is shown a noisy garment with the caption of its twin, and must answer with the twin.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -52,16 +52,24 @@ def make_pairs(pipe: UDiFFPipeline, seed: int) -> list[Pair]:
     others = rivals(style)
     styles = [style, *(others[index] for index in rng.permutation(len(others))[:2]), *filter(None, [opened(style)])]
     twins = make_twins(styles, seed)
-    shapes = [vary(to_unit_frame(mesh), seed % 2 == 1, np.random.default_rng(seed)) for _, mesh in twins]
-    encoded = [(style, _latents(pipe, shape)) for (style, _), shape in zip(twins, shapes, strict=True)]
-
-    pairs = []
-    for other in encoded[1:] if twins and twins[0][0] == style else ():
-        for (own_style, own), (rival_style, rival) in ((encoded[0], other), (other, encoded[0])):
-            weight = (1 if np.square(rival - own).sum() < WIDE_GAP else 0.25) * (1 + (other[0] == opened(style)))
-            pairs.append(Pair(own, rival - own, _telling_captions(own_style, rival_style, rng), weight))
+    pairs = list(_trait_pairs(pipe, twins, seed, rng)) if twins and twins[0][0] == style else []
     pairs += _pleat_pairs(pipe, twins, seed, rng)
     return [pair for pair in pairs if pair.texts]
+
+
+def _trait_pairs(
+    pipe: UDiFFPipeline, twins: list[tuple[Style, trimesh.Trimesh]], seed: int, rng: np.random.Generator
+) -> Iterator[Pair]:
+    """The first twin against each of the others, both ways round."""
+    (style, own), *others = (
+        (each, _latents(pipe, vary(to_unit_frame(mesh), seed % 2 == 1, np.random.default_rng(seed))))
+        for each, mesh in twins
+    )
+    for rival_style, rival in others:
+        gap = rival - own
+        weight = (1 if np.square(gap).sum() < WIDE_GAP else 0.25) * (2 if rival_style == opened(style) else 1)
+        yield Pair(own, gap, _telling_captions(style, rival_style, rng), weight)
+        yield Pair(rival, own - rival, _telling_captions(rival_style, style, rng), weight)
 
 
 def _pleat_pairs(
@@ -86,11 +94,10 @@ def _telling_captions(style: Style, rival: Style, rng: np.random.Generator) -> l
 
 
 def twin_example(
-    pairs: Sequence[Pair], conditions: Mapping[str, np.ndarray], log_snrs: np.ndarray, rng: np.random.Generator
+    pair: Pair, conditions: Mapping[str, np.ndarray], log_snrs: np.ndarray, rng: np.random.Generator
 ) -> Example:
-    """A random pair, at a noise level that suits its gap. `log_snrs` has one value for each timestep."""
-    weights = np.array([pair.weight for pair in pairs])
-    own, gap, texts, _, plainest = pairs[rng.choice(len(pairs), p=weights / weights.sum())]
+    """The pair at a noise level that suits its gap. `log_snrs` has one value for each timestep."""
+    own, gap, texts, _, plainest = pair
     visibility = np.exp(rng.uniform(np.log(BARELY_VISIBLE), np.log(plainest)))
     log_snr = np.log(visibility / max(np.square(gap).sum(), LEAST_GAP))
     return {
